@@ -1,0 +1,294 @@
+"""Finding the table among titles, headers, units, blank rows and footers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import polars as pl
+
+from covey.errors import CoveyError
+from covey.tables.grid import LINE, Block, quoted
+from covey.tables.numbers import UNIT, kind_of
+from covey.tables.options import ReadOptions
+
+HEAD_ROWS = 200
+HEAD_CELLS = 20_000
+_FOOTER_ROWS = 30
+_UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|-")
+_TOTAL = re.compile(
+    r"(grand |sub)?totals?|totale|sum|summe|gesamt|somme|suma|average|avg|mean|median|mittelwert"
+    r"|std|stdev|count|min|max",
+    re.IGNORECASE,
+)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Sequence[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell.strip()]
+
+    @property
+    def is_comment(self) -> bool:
+        first = self.cells[0].strip() if self.cells else ""
+        return first.startswith("```") or (
+            first.startswith("#")
+            and kind_of(first) == "text"
+            and (first.startswith("# ") or len(self.filled) == 1)
+        )
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: tuple[str, ...]  # one name a column; all "" without a header row
+    first_line: int  # of the data
+    numeric: frozenset[int]  # the columns that hold numbers near the top
+    details: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+
+    def tally(self, row: Row) -> Counter[str]:
+        """The kinds of cell that a row has in the columns of numbers."""
+        return Counter(kind_of(cell) for at, cell in enumerate(row.cells) if at in self.numeric)
+
+
+def find_layout(name: str, head: Iterable[Row], options: ReadOptions, unit: str) -> Layout:
+    """Where the names and the data are, judged by the file's first rows."""
+    rows = [row for row in head if row.filled and row.line > (options.skip or 0)]
+    if not rows:
+        raise CoveyError(f"{name} is empty" + " below the skipped lines" * bool(options.skip))
+    layout = Layout((), 0, _numeric_columns(rows))
+    solid = _first_solid_row(rows, layout)
+    if solid is None:
+        if len(rows) == 1:
+            raise CoveyError(f"{name} has no rows of data, only {_shown(rows[0])}")
+        solid = 1
+
+    if options.header is False:
+        header = None
+    elif options.header and options.skip is not None:
+        header = 0
+    else:
+        header = _header_above(rows[: solid + 1], layout)
+        if header is None and (options.header or _numbers_are_names(rows[solid:], layout)):
+            header = solid
+            if not options.header:
+                notice = f"took the numbers on {unit} {rows[solid].line} for column names"
+                layout = replace(layout, notices=(f"{notice}; if they are data, use --no-header",))
+    if header is None and options.skip is not None:
+        first = 0
+    else:
+        first = 0 if header is None else header + 1
+        while first < solid and not _is_sparse_data(rows[first], rows[solid], layout, header):
+            first += 1
+    if first == len(rows):
+        raise CoveyError(f"{name} has no rows of data, only {_shown(rows[-1])}")
+
+    names = _names(None if header is None else rows[header], rows[first:])
+    skipped = [row.line for at, row in enumerate(rows[:first]) if at != header]
+    details = ["no header"] if header is None else []
+    if skipped:
+        span = f" {skipped[0]}" if len(skipped) == 1 else f"s {', '.join(map(str, skipped[:5]))}"
+        details.append(f"skipped {unit}{span}{', …' * (len(skipped) > 5)}")
+    return replace(layout, header=names, first_line=rows[first].line, details=tuple(details))
+
+
+def _numeric_columns(rows: Sequence[Row]) -> frozenset[int]:
+    kinds = [[kind_of(cell) for cell in row.cells] for row in rows if not row.is_comment]
+    kinds = [row for row in kinds if "number" in row]
+    if not kinds:
+        return frozenset()
+    width = _commonest(len(row) for row in kinds)
+    votes = Counter(pair for row in kinds if len(row) >= width for pair in enumerate(row[:width]))
+    return frozenset(at for at in range(width) if votes[at, "number"] >= max(1, votes[at, "text"]))
+
+
+def _commonest(values: Iterable[int]) -> int:
+    """The most frequent value, and the largest of equally frequent ones."""
+    return max(Counter(values).items(), key=lambda pair: (pair[1], pair[0]))[0]
+
+
+def _first_solid_row(rows: Sequence[Row], layout: Layout) -> int | None:
+    """The first row that is plainly data: most of its numbers are there."""
+    tallies = [Counter[str]() if row.is_comment else layout.tally(row) for row in rows]
+    counts = [tally["number"] + tally["typo"] for tally in tallies]
+    if not layout.numeric:
+        return None
+    usual = _commonest(count for count in counts if count)
+    for at, (count, tally) in enumerate(zip(counts, tallies, strict=True)):
+        words = tally["text"]
+        if count and count >= words and 2 * (count + words) > usual:
+            if words and _is_series(rows[at], layout) and _is_years(rows[at], layout):
+                return min(at + 1, len(rows) - 1)  # a header such as: id, 2023, 2024
+            return at
+    return None
+
+
+def _header_above(rows: Sequence[Row], layout: Layout) -> int | None:
+    """Which row names the columns of the last one. Group names and units lose to it."""
+    *above, data = rows
+    best, best_score = None, 0
+    for at, row in enumerate(above):
+        tally = layout.tally(row)
+        if layout.numeric and not tally["text"]:
+            continue
+        names = len(row.filled) + (not row.cells[0].strip())
+        if row.is_comment and len(row.filled) != len(data.cells):
+            continue
+        # Too few names directly above the data are still names: the rows have too many fields.
+        adjacent = row.line + 1 == data.line and names > 1 and len(row.cells) < len(data.cells)
+        if adjacent or 2 * names > len(data.filled):
+            score = 1 + len({cell for cell in row.filled if not _UNIT.fullmatch(cell)})
+            if score >= best_score or (best is not None and _parted(above[best : at + 1])):
+                best, best_score = at, score
+    return best
+
+
+def _parted(rows: Sequence[Row]) -> bool:
+    return any(below.line > above.line + 1 for above, below in pairwise(rows))
+
+
+def _whole_numbers(row: Row, layout: Layout) -> list[int]:
+    """The row's numbers, if all are whole."""
+    cells = [cell.strip() for at, cell in enumerate(row.cells) if at in layout.numeric]
+    numbers = [cell for cell in cells if kind_of(cell) == "number"]
+    return [int(cell) for cell in numbers] if all(map(str.isdecimal, numbers)) else []
+
+
+def _is_series(row: Row, layout: Layout) -> bool:
+    steps = {after - before for before, after in pairwise(_whole_numbers(row, layout))}
+    return len(steps) == 1 and steps != {0}
+
+
+def _is_years(row: Row, layout: Layout) -> bool:
+    numbers = _whole_numbers(row, layout)
+    return len(numbers) > 1 and all(1900 <= number <= 2100 for number in numbers)
+
+
+def _numbers_are_names(rows: Sequence[Row], layout: Layout) -> bool:
+    """Years, wavelengths, or pandas' 0, 1, 2, above rows that look nothing like them."""
+    first, *below = rows
+    if len(below) < 2:
+        return False
+    if _is_years(first, layout):
+        return not any(re.search(r"\b(19|20)\d\d\b(?![.,])", " ".join(row.cells)) for row in below)
+    if not _is_series(first, layout):
+        return False
+    numbers = _whole_numbers(first, layout)
+    if numbers[:2] == [0, 1] and not first.cells[0].strip() and 0 in layout.numeric:
+        return True
+    whole_below = any(_whole_numbers(row, layout) for row in below)
+    return len(below) >= 8 and not whole_below and (numbers[:2] == [0, 1] or len(numbers) > 3)
+
+
+def _is_sparse_data(row: Row, solid: Row, layout: Layout, header: int | None) -> bool:
+    """Whether a row above the first solid one is data with values missing."""
+    tally = layout.tally(row)
+    if row.is_comment or (tally["text"] and not tally["number"]):
+        return False
+    if header is not None:
+        return True
+    aligned = len(row.cells) == len(solid.cells) and row.line + 1 == solid.line
+    keyed = row.cells[0].rstrip().endswith(":")
+    known = tally["number"] + tally["missing"]
+    return bool(known) and not keyed and (aligned or not tally["text"])
+
+
+def _names(header: Row | None, data: Sequence[Row]) -> tuple[str, ...]:
+    data = [row for row in data if not row.is_comment] or data
+    width = _commonest(len(row.cells) for row in data)
+    if header is None:
+        return ("",) * width
+    names = list(header.cells)
+    if header.is_comment:  # as NumPy writes a header
+        names[0] = names[0].lstrip("# ")
+    firsts = [row.cells[0].strip() for row in data if len(row.cells) == width]
+    if width == len(names) + 1 and all(row.cells[-1].strip() for row in data[:1]):
+        counts = firsts == [str(number + 1) for number in range(len(firsts))]
+        if counts or (len(set(firsts)) == len(firsts) and kind_of(firsts[0]) == "text"):
+            return ("", *names)  # R gives the column of row names no field in the header
+    return tuple(names)
+
+
+def _shown(row: Row) -> str:
+    return quoted(" ".join(row.filled))
+
+
+def data_rows(
+    blocks: Iterable[Block], layout: Layout, footer: int | None, unit: str, notices: dict[str, None]
+) -> Iterator[Block]:
+    """The blocks without blank rows, comments, repeated headers and the footer."""
+    held_rows = _FOOTER_ROWS + (footer or 0)
+    held = None
+    for block in blocks:
+        block = _without_filler(block, layout)
+        if held is not None:
+            if block.height > held_rows:
+                yield held
+            else:
+                block = pl.concat([held, block])
+        held = block
+    if held is None:
+        return
+    if footer is None:
+        tail = [_row(cells) for cells in held.tail(_FOOTER_ROWS).iter_rows()]
+        footer = _footer_length(tail, layout)
+        if footer:
+            more = f" and the {footer - 1} below it" * (footer > 1)
+            row = tail[-footer]
+            notice = f"left out {unit} {row.line} ({_shown(row)}){more} as a footer"
+            notices[f"{notice}; to keep it, use --footer 0"] = None
+    yield held.head(max(0, held.height - footer))
+
+
+def _row(cells: Sequence[object]) -> Row:
+    return Row(int(str(cells[-1])), [str(cell or "") for cell in cells[:-1]])
+
+
+def _without_filler(block: Block, layout: Layout) -> Block:
+    # The first cell rules out nearly every row, which spares a look at the others.
+    first = block["0"].fill_null("").str.strip_chars_start()
+    suspect = (first == "") | first.str.starts_with("#") | (first == layout.header[0].lstrip())
+    if not suspect.any():
+        return block
+    suspects = block.filter(suspect)
+    cells = pl.exclude(LINE).fill_null("")
+    joined = suspects.select(pl.concat_str(cells, separator="\x1f")).to_series()
+    filler = joined.str.contains(r"^[\s\x1f]*$") | (joined == "\x1f".join(layout.header))
+    comment = joined.str.contains(r"^\s*#(?: .*|[^\x1f]*[\s\x1f]*)$")
+    comment &= ~joined.str.contains(r"^\s*#(?:N/A|NV|DIV/0!|NAME\?|[A-Z]+!| ?\d+)\s*(?:\x1f|$)")
+    return block.filter(~pl.col(LINE).is_in(suspects[LINE].filter(filler | comment).implode()))
+
+
+def _footer_length(tail: Sequence[Row], layout: Layout) -> int:
+    """How many of the last rows are totals or notes."""
+    usual_words = max((len(row.cells[0].split()) for row in tail[: len(tail) // 2 + 1]), default=0)
+    length = 0
+    for at in range(len(tail) - 1, 0, -1):
+        row = tail[at]
+        tally, words = layout.tally(row), row.filled
+        if _TOTAL.fullmatch(words[0].rstrip(":")) and tally["number"]:
+            repeated = any(words[0] in other.filled for other in tail[:at])
+            if repeated:
+                break
+            length = len(tail) - at
+        elif tally["typo"] or 2 * tally["number"] > len(layout.numeric):
+            break
+        elif tally["number"] and not words[0].endswith(":"):
+            if len(words) > 2 or not (tally["text"] and _parted(tail[at - 1 : at + 1])):
+                break
+            length = len(tail) - at
+        elif tally["missing"]:
+            break
+        elif (
+            tally["text"]
+            or ":" in words[0]
+            or len(words[0].split()) > usual_words + 1
+            or (len(words) == 1 and _parted(tail[at - 1 : at + 1]))
+        ):
+            length = len(tail) - at
+    return length

@@ -1,0 +1,57 @@
+"""The reader's decisions that a user can take instead."""
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from covey.errors import CoveyError, one_of, whole_number
+
+_DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+_DECIMAL_NAMES = {"point": ".", "comma": ","}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """None leaves a decision to the reader. A column is a name, or a number counted from 1."""
+
+    header: bool | None = None
+    skip: int | None = None  # lines above the table
+    footer: int | None = None  # non-blank rows below the table
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    label: str | int | Literal[False] | None = None  # False: no column is the label
+    columns: Sequence[str | int] | None = None
+    ignore: Sequence[str | int] = ()
+    weights: str | int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("skip", "footer"):
+            if getattr(self, name) is not None:
+                whole_number(name, getattr(self, name), least=0)
+        for name in ("columns", "ignore"):
+            chosen = getattr(self, name)
+            if chosen is not None:
+                listed = (chosen,) if isinstance(chosen, str | int) else tuple(chosen)
+                object.__setattr__(self, name, listed)
+        if self.delimiter is not None:
+            delimiter = _DELIMITER_NAMES.get(self.delimiter, self.delimiter)
+            if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n':
+                raise CoveyError(
+                    f"the delimiter must be one character, tab or space; not {self.delimiter!r}"
+                )
+            object.__setattr__(self, "delimiter", delimiter)
+        if self.decimal is not None:
+            decimal = _DECIMAL_NAMES.get(self.decimal, self.decimal)
+            one_of("the decimal mark", decimal, (".", ",", *_DECIMAL_NAMES))
+            object.__setattr__(self, "decimal", decimal)
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+            except (LookupError, ValueError):
+                raise CoveyError(
+                    f"{self.encoding!r} is not an encoding; examples are utf-8, cp1251 and gbk"
+                ) from None
+            object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)

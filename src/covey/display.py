@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import islice
+from typing import Any
 
 _MOST_ROWS = 60
 _MOST_COLUMNS = 24
@@ -29,3 +30,17 @@ def html_table(
         + "".join(f"<p>{escape(note)}</p>" for note in notes)
         + "</div>"
     )
+
+
+def clusters_table(
+    caption: str,
+    columns: Sequence[str] | None,
+    sizes: Any,
+    errors: Any,
+    centers: Any,
+    notices: Sequence[str],
+) -> str:
+    """One line for each cluster, from arrays of their sizes, errors and centres."""
+    names = columns or [f"column {column}" for column in range(centers.shape[1])]
+    rows = ((label, size, errors[label], *centers[label]) for label, size in enumerate(sizes))
+    return html_table(caption, ["cluster", "rows", "squared error", *names], rows, notices)

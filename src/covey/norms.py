@@ -3,8 +3,11 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
+from typing import TypeVar
 
 from covey.errors import CoveyError, one_of
+
+Lengths = TypeVar("Lengths")
 
 METRICS = ("lp", "cosine", "precomputed")
 
@@ -33,6 +36,10 @@ class Norm:
     @property
     def cosine(self) -> bool:
         return self.metric == "cosine"
+
+    def from_lengths(self, lengths: Lengths) -> Lengths:
+        """Distances from L_p lengths: between unit rows, 1 - cos is half the squared length."""
+        return lengths * lengths / 2 if self.cosine else lengths  # type: ignore[operator,no-any-return]
 
     def __str__(self) -> str:
         if self.metric != "lp":

@@ -1,0 +1,152 @@
+"""Each row's nearest centre, pruned by one bound a row (Hamerly 2010).
+
+A row's *margin* is a lower bound on how much farther its second centre is than its first. While
+the centres' drift has not used it up, the row is skipped. The others go to the tile, a panel at a
+time, and the few that the tile cannot call go to the canonical distance.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from covey.kernels.jit import Array, helper, inline, kernel
+from covey.kernels.metric import canonical, gauge, reduced_between
+from covey.kernels.screen import Screen, at_least, at_most, cutoff
+from covey.kernels.tile import pack, sizes_of, stage, tile_from
+from covey.kernels.vector import (
+    LANES,
+    aligned,
+    at,
+    maximum,
+    minimum,
+    prefetch,
+    put,
+    splat,
+    store,
+    where,
+)
+
+# Factors that make a float32 bound safe against its own rounding.
+ROUND_DOWN = np.float32(1 - 2**-22)
+ROUND_UP = np.float32(1 + 2**-22)
+
+_CHUNK = 4096
+
+
+class Workspace(NamedTuple):
+    picks: Array  # (chunk,) the rows to screen
+    panels: Array  # (1, d + 1, LANES)
+    screened: Array  # (k + 3, LANES) reduced distances of the panel's rows
+    results: Array  # (3, LANES) label, margin, cutoff
+
+
+def workspace(k: int, width: int) -> Workspace:
+    return Workspace(
+        np.empty(_CHUNK, np.int64),
+        aligned((1, width + 1, LANES), np.float32),
+        aligned((k + 3, LANES), np.float32),
+        aligned((3, LANES), np.float32),
+    )
+
+
+@inline
+def gauge_above(screen: Screen, a: Array, i: int, b: Array, j: int) -> float:
+    """An upper bound, all but exact, on the gauge from a[i] to b[j]."""
+    reduced = reduced_between(screen.metric, a, i, b, j, screen.scale)
+    bound: float = gauge(screen.metric, reduced + screen.floor) * ROUND_UP
+    return bound
+
+
+@kernel
+def move_centers(
+    screen: Screen, old: Array, new: Array, staged: Array, drift: Array, loss: Array
+) -> None:
+    """Stage the centres; bound how far each went, and how much margin its rows can have lost."""
+    largest = second = 0.0
+    for center in range(len(new)):
+        stage(screen, new, center, staged, center)
+        drift[center] = gauge_above(screen, old, center, new, center)
+        second = max(second, min(largest, drift[center]))
+        largest = max(largest, drift[center])
+    for center in range(len(new)):
+        loss[center] = (
+            drift[center] + (second if drift[center] == largest else largest)
+        ) * ROUND_UP
+
+
+@kernel
+def assign(
+    screen: Screen,
+    rows: Array,
+    start: int,
+    stop: int,
+    centers: Array,
+    staged: Array,
+    loss: Array,
+    labels: Array,
+    margins: Array,
+    space: Workspace,
+) -> int:
+    """Bring labels and margins up to date in rows start .. stop. Returns how many were tied."""
+    picks, results, width = space.picks, space.results, rows.shape[1]
+    ties = 0
+    for chunk in range(start, stop, _CHUNK):
+        count = 0
+        for row in range(chunk, min(chunk + _CHUNK, stop)):
+            margin = (at(margins, row) - at(loss, at(labels, row))) * ROUND_DOWN
+            put(margins, row, margin)
+            put(picks, count, row)
+            count += not margin > 0
+        for first in range(0, count, LANES):
+            pack(screen, rows, picks, first, count, space.panels, 0)
+            if width >= 8:
+                for slot in range(first + LANES, min(first + 2 * LANES, count)):
+                    prefetch(rows, at(picks, slot) * width)
+                    prefetch(rows, at(picks, slot) * width + min(width - 1, 16))
+            _screen_panel(screen, staged, space)
+            for lane in range(min(LANES, count - first)):
+                row = at(picks, first + lane)
+                label, margin = np.int64(at(results, lane)), at(results, LANES + lane)
+                if not margin > 0:
+                    label, tied = _settle(screen.metric.p, rows, row, centers, space, lane)
+                    ties += tied
+                put(labels, row, label)
+                put(margins, row, margin)
+    return ties
+
+
+@inline
+def _screen_panel(screen: Screen, staged: Array, space: Workspace) -> None:
+    k, panels = len(staged), space.panels
+    best = second = splat(panels, math.inf)
+    label = splat(panels, 0.0)
+    for first in range(0, k, 4):
+        center = first
+        for reduced in tile_from(screen.metric, panels, 0, staged, first, k):
+            if center < k:
+                store(space.screened, center * LANES, reduced)
+                label = where(reduced < best, center, label)
+                second = minimum(second, maximum(best, reduced))
+                best = minimum(best, reduced)
+            center += 1
+    sizes = sizes_of(panels, 0)
+    nearest = at_most(screen, best, sizes)
+    store(space.results, 0, label)
+    store(space.results, LANES, at_least(screen, second, sizes) - nearest)
+    store(space.results, 2 * LANES, cutoff(screen, nearest, sizes))
+
+
+@helper
+def _settle(
+    p: float, rows: Array, row: int, centers: Array, space: Workspace, lane: int
+) -> tuple[int, bool]:
+    """The nearest of the centres that the screen left open, and whether another is as near."""
+    best, label, tied = math.inf, 0, False
+    for center in range(len(centers)):
+        if at(space.screened, center * LANES + lane) <= at(space.results, 2 * LANES + lane):
+            distance = canonical(p, rows, row, centers, center)
+            if distance <= best:
+                tied = distance == best
+                best, label = distance, label if tied else center
+    return label, tied

@@ -1,0 +1,265 @@
+"""A SIMD vector for kernels, in portable LLVM IR.
+
+A vector spans two of the host's registers; LLVM splits each operation. Operators work lane by
+lane and spread a scalar operand over the lanes. A comparison gives an integer, one bit a lane.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, codegen, config, extending, types
+from numba.core.datamodel import models
+
+from covey.kernels.jit import intrinsic
+
+Vector: TypeAlias = Any
+
+_FEATURES = config.CPU_FEATURES
+if _FEATURES is None:
+    _FEATURES = codegen.get_host_cpu_features()
+VECTOR_BYTES = 128 if "+avx512f" in _FEATURES else 64 if "+avx" in _FEATURES else 32
+LANES = VECTOR_BYTES // 4  # of float32; no vector has more
+DOUBLES = VECTOR_BYTES // 8
+
+INT32, INT64 = ir.IntType(32), ir.IntType(64)
+
+
+def lanes_of(dtype: Any) -> int:
+    """How many numbers of this type a vector holds."""
+    return VECTOR_BYTES // int(np.dtype(dtype).itemsize)
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
+    """An empty array that starts on a cache line, so that no vector in it straddles two."""
+    size = np.dtype(dtype).itemsize
+    for extent in shape:
+        size *= extent
+    raw = np.empty(size + 64, np.uint8)
+    return np.ndarray(shape, dtype, raw, -raw.__array_interface__["data"][0] % 64)
+
+
+class VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        self.lanes = VECTOR_BYTES * 8 // dtype.bitwidth
+        super().__init__(f"Vector({dtype})")
+
+
+@extending.register_model(VectorType)
+class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: VectorType) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
+
+
+def call_llvm(builder: Any, name: str, *operands: Any, returns: Any = None) -> Any:
+    """Call the LLVM intrinsic `name` that is overloaded on the last operand's type."""
+    kind = operands[-1].type
+    element = kind.element if isinstance(kind, ir.VectorType) else kind
+    suffix = element.intrinsic_name if element is kind else f"v{kind.count}{element.intrinsic_name}"
+    signature = ir.FunctionType(returns or kind, [operand.type for operand in operands])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
+    return builder.call(function, operands)
+
+
+def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(INT32, len(picks))(picks))
+
+
+def spread(builder: Any, scalar: Any, lanes: int) -> Any:
+    single = builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, INT32(0))
+    return shuffle(builder, single, single, [0] * lanes)
+
+
+def convert(builder: Any, vector: Any, element: Any) -> Any:
+    if vector.type.element == element:
+        return vector
+    cast = builder.fpext if element == ir.DoubleType() else builder.fptrunc
+    return cast(vector, ir.VectorType(element, vector.type.count))
+
+
+def _coerce(context: Any, builder: Any, value: Any, kind: Any, target: Any) -> Any:
+    if kind == target or not isinstance(target, VectorType):
+        return context.cast(builder, value, kind, target)
+    return spread(builder, context.cast(builder, value, kind, target.dtype), target.lanes)
+
+
+def _common(kinds: tuple[Any, ...]) -> Any:
+    return next((kind for kind in kinds if isinstance(kind, VectorType)), kinds[0])
+
+
+def lanewise(emit: Callable[..., Any], *, on: Any = None, returns: Any = None) -> Any:
+    """Define a function, or extend the operator `on`, by its IR: `emit(builder, *operands)`.
+
+    Operands take the type of the first vector among them. A function also works on scalars alone.
+    """
+    name = on or (lambda *operands: None)
+
+    def typer(*kinds: Any) -> Any:
+        common = _common(kinds)
+        if on is None or isinstance(common, VectorType):
+            return returns or common
+        return None
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        common = _common(signature.args)
+        pairs = zip(operands, signature.args, strict=True)
+        return emit(builder, *(_coerce(context, builder, *pair, common) for pair in pairs))
+
+    arity = emit.__code__.co_argcount - 1
+    typers = (lambda a: typer(a), lambda a, b: typer(a, b), lambda a, b, c: typer(a, b, c))
+    extending.type_callable(name)(lambda context: typers[arity - 1])
+    shapes = [(VectorType, VectorType), (VectorType, types.Number), (types.Number, VectorType)]
+    for shape in shapes if on else [(types.Any,) * arity]:
+        extending.lower_builtin(name, *shape)(lower)
+    return name
+
+
+def _compare(symbol: str) -> Callable[..., Any]:
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        flags = builder.fcmp_ordered(symbol, left, right)
+        return builder.zext(builder.bitcast(flags, ir.IntType(left.type.count)), INT64)
+
+    return emit
+
+
+lanewise(lambda builder, a, b: builder.fadd(a, b), on=operator.add)
+lanewise(lambda builder, a, b: builder.fsub(a, b), on=operator.sub)
+lanewise(lambda builder, a, b: builder.fmul(a, b), on=operator.mul)
+lanewise(lambda builder, a, b: builder.fdiv(a, b), on=operator.truediv)
+lanewise(_compare("<"), on=operator.lt, returns=types.int64)
+lanewise(_compare("=="), on=operator.eq, returns=types.int64)
+lanewise(_compare("<="), on=operator.le, returns=types.int64)
+
+fma = lanewise(lambda builder, a, b, c: call_llvm(builder, "fmuladd", a, b, c))
+absolute = lanewise(lambda builder, a: call_llvm(builder, "fabs", a))
+sqrt = lanewise(lambda builder, a: call_llvm(builder, "sqrt", a))
+minimum = lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+maximum = lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+lowest_bit = lanewise(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)))
+bits_of = lanewise(lambda builder, double: builder.bitcast(double, INT64), returns=types.uint64)
+
+
+@intrinsic
+def where(typing: Any, bits: Any, chosen: Any, other: Any) -> Any:
+    """`chosen` in the lanes whose bit is set, and the vector `other` elsewhere."""
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        narrow = builder.trunc(operands[0], ir.IntType(other.lanes))
+        flags = builder.bitcast(narrow, ir.VectorType(ir.IntType(1), other.lanes))
+        picked = _coerce(context, builder, operands[1], chosen, other)
+        return builder.select(flags, picked, operands[2])
+
+    return other(types.int64, chosen, other), lower
+
+
+def _across(combine: Callable[..., Any]) -> Callable[..., Any]:
+    """A function that folds a vector's lanes into one number, by halves."""
+
+    def define(typing: Any, vector: Any) -> Any:
+        def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+            value = operands[0]
+            while (half := value.type.count // 2) > 0:
+                low = shuffle(builder, value, value, list(range(half)))
+                high = shuffle(builder, value, value, list(range(half, 2 * half)))
+                value = combine(builder, low, high)
+            return builder.extract_element(value, INT32(0))
+
+        return vector.dtype(vector), lower
+
+    return intrinsic(define)
+
+
+total = _across(lambda builder, a, b: builder.fadd(a, b))
+least = _across(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+most = _across(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+@intrinsic
+def splat(typing: Any, array: Any, value: Any) -> Any:
+    """`value` in every lane, as the array's type."""
+    kind = VectorType(array.dtype)
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return _coerce(context, builder, operands[1], value, kind)
+
+    return kind(array, value), lower
+
+
+def address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, lanes: int = 0) -> Any:
+    """A pointer to the element at a flat offset, or to a vector of `lanes` that starts there."""
+    pointer = builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
+    element = context.get_value_type(kind.dtype)
+    return (
+        builder.bitcast(pointer, ir.VectorType(element, lanes).as_pointer()) if lanes else pointer
+    )
+
+
+@intrinsic
+def load(typing: Any, array: Any, offset: Any) -> Any:
+    """The vector at a flat offset into a contiguous array."""
+    kind = VectorType(array.dtype)
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return builder.load(address(context, builder, array, *operands, lanes=kind.lanes), align=1)
+
+    return kind(array, types.int64), lower
+
+
+@intrinsic
+def load_doubles(typing: Any, array: Any, offset: Any) -> Any:
+    """The float64 vector of the numbers at a flat offset, whatever their float type."""
+    kind = VectorType(types.float64)
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        value = builder.load(address(context, builder, array, *operands, lanes=kind.lanes), align=1)
+        return convert(builder, value, ir.DoubleType())
+
+    return kind(array, types.int64), lower
+
+
+@intrinsic
+def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write a vector at a flat offset into a contiguous array."""
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        pointer = address(context, builder, array, *operands[:2], lanes=vector.lanes)
+        builder.store(operands[2], pointer, align=1)
+
+    return types.void(array, types.int64, VectorType(array.dtype)), lower
+
+
+@intrinsic
+def at(typing: Any, array: Any, offset: Any) -> Any:
+    """The element at a flat offset, without Numba's test for a negative index."""
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return builder.load(address(context, builder, array, *operands))
+
+    return array.dtype(array, types.int64), lower
+
+
+@intrinsic
+def put(typing: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Write the element at a flat offset, without Numba's test for a negative index."""
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        builder.store(operands[2], address(context, builder, array, *operands[:2]))
+
+    return types.void(array, types.int64, array.dtype), lower
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start fetching the cache line at a flat offset. Any offset is safe."""
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        pointer = builder.bitcast(address(context, builder, array, *operands), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, INT32, INT32, INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, INT32(0), INT32(3), INT32(1)])
+
+    return types.void(array, types.int64), lower

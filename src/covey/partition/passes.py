@@ -1,0 +1,117 @@
+"""What k-means asks of one shard. Each function runs where the shard is, and replies in brief."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covey.kernels.screen import Screen
+from covey.kernels.sums import Sums, add_parts, measure, update_sums
+from covey.points import Shard
+from covey.points.arrays import Floats, Integers
+from covey.points.nearest import Tracker, track
+from covey.points.pairs import to_partners
+from covey.points.workers import fixed_spans
+
+# Up to this many values, sum as the textbook does, so that even its rounding is reproduced.
+_TEXTBOOK_VALUES = 16384
+
+
+class Request(NamedTuple):
+    """The centres that a pass is about."""
+
+    screen: Screen
+    centers: Floats
+    bounds_per_row: int
+
+
+class Tally(NamedTuple):
+    """The clusters that some centres make."""
+
+    sums: Floats  # (k, d + 1) the weighted sums of their rows, then of the weights
+    sizes: Integers
+    fingerprint: int  # a hash of the labels; fingerprints add up over shards
+    ties: int  # rows that are equally near to two centres
+
+
+def _tracker(shard: Shard, request: Request) -> Tracker:
+    screen, centers, bounds_per_row = request
+    tracker: Tracker | None = shard.memo.get("tracker")
+    if tracker is None or len(tracker.centers) != len(centers):
+        shard.memo.clear()
+        del tracker
+        tracker = shard.memo["tracker"] = track(shard, screen, centers, bounds_per_row)
+    elif tracker.centers.base is not centers and not np.array_equal(tracker.centers, centers):
+        tracker.follow(centers)
+    return tracker
+
+
+def labels(shard: Shard, request: Request) -> Integers:
+    return _tracker(shard, request).labels.copy()
+
+
+def tally(shard: Shard, request: Request) -> Tally:
+    tracker = _tracker(shard, request)
+    (count, width), k = shard.rows.shape, len(request.centers)
+    textbook = count * width <= _TEXTBOOK_VALUES
+    if new := "sums" not in shard.memo:
+        spans = fixed_spans(count, 8 * width + 40, most=max(min(count // (16 * k), 16), 1))
+        high, low = np.empty((2, len(spans), k, width + 1))
+        sizes, fingerprints = np.empty((len(spans), k), np.int64), np.empty(len(spans), np.uint64)
+        counted = np.empty(count, np.int32)
+        shard.memo["sums"] = Sums(high, low, sizes, fingerprints, counted), spans
+    sums, spans = shard.memo["sums"]
+    inputs = (shard.rows, shard.weights, shard.first, tracker.labels, sums)
+
+    def update(part: int) -> None:
+        if update_sums(*inputs, part, *spans[part], new or textbook):
+            update_sums(*inputs, part, *spans[part], True)
+
+    shard.workers.map(update, range(len(spans)))
+    totals = np.empty((k, width + 1))
+    sizes = np.empty(k, np.int64)
+    fingerprint = add_parts(sums, not textbook, totals, sizes)
+    return Tally(totals, sizes, int(fingerprint), tracker.ties)
+
+
+def errors(shard: Shard, request: Request, scale: float, squared: bool) -> Floats:
+    """Each cluster's weighted sum of its rows' distances, times `scale` and perhaps squared."""
+    return lengths(shard, request, scale, squared, keep=False)[1]
+
+
+def lengths(
+    shard: Shard, request: Request, scale: float, squared: bool, keep: bool = True
+) -> tuple[Floats, Floats]:
+    """Each row's distance to its centre, times `scale` and perhaps squared, and `errors`."""
+    tracker = _tracker(shard, request)
+    count, width = shard.rows.shape
+    out = np.empty(count if keep else 0)
+
+    def part(start: int, stop: int) -> Floats:
+        totals = np.zeros(len(tracker.centers))
+        rows = (request.screen.metric, shard.rows, shard.weights, start, stop)
+        measure(*rows, tracker.centers, tracker.labels, scale, squared, out, totals)
+        return totals
+
+    parts = shard.workers.run(part, fixed_spans(count, 4 * width + 30, most=64))
+    return out, parts[0] if len(parts) == 1 else np.sum(parts, axis=0)
+
+
+def farthest(shard: Shard, request: Request, means: Floats, placed: Floats) -> tuple[float, Floats]:
+    """The row farthest from its cluster's new mean and from the centres just `placed`, and how far."""
+    own = _tracker(shard, request).labels
+    p, workers = request.screen.metric.p, shard.workers
+    known_means, known, distances = shard.memo.get("farthest", (None, 0, None))
+    if not 0 < known + 1 == len(placed) or not np.array_equal(known_means, means):
+        known, distances = 0, to_partners(p, shard.rows, means, own, workers)
+        if len(shard.weights):
+            distances[shard.weights == 0] = -1
+    for center in placed[known:]:
+        to_center = to_partners(p, shard.rows, center[None], np.zeros_like(own), workers)
+        np.minimum(distances, to_center, out=distances)
+    shard.memo["farthest"] = means, len(placed), distances
+    row = distances.argmax()
+    return float(distances[row]), shard.rows[row].astype(np.float64)
+
+
+def forget(shard: Shard) -> None:
+    shard.memo.clear()

@@ -1,0 +1,50 @@
+"""Where to start Lloyd's loop so that it ends low: the plan that spends `effort`."""
+
+import numpy as np
+
+from covey.partition.breathing import breathe, descend, split_worst
+from covey.partition.problem import Problem
+from covey.partition.seeding import seed_centers
+from covey.partition.swapping import swap, trial_work
+from covey.points.arrays import Floats
+
+# Up to this many rows swaps are so cheap that they need no help, and less has to be compiled.
+_SWAPS_ALONE = 256
+_SWAP_WORK = 3e8
+_RESTART_WORK = 1e5
+
+
+def search(
+    problem: Problem,
+    k: int,
+    effort: int,
+    random: np.random.Generator,
+    fewer: Floats | None = None,
+) -> Floats:
+    """Good centres for rows in this process, building on the good centres `fewer` if given."""
+    count, width = problem.points.count, problem.points.width
+    euclidean = problem.norm.p == 2
+
+    def improve(centers: Floats) -> Floats:
+        centers = descend(problem, centers, problem.costs(centers).sum()).centers
+        if not euclidean or count > _SWAPS_ALONE:
+            centers = breathe(problem, centers, min(max(5, k // 8), k), random)
+        if euclidean:
+            patience = min(30 + 15 * k, _SWAP_WORK / trial_work(problem, k))
+            centers = swap(problem, centers, int(patience * effort), random)
+        return centers
+
+    if fewer is None or effort == 0 or k > 2 * len(fewer):
+        centers = seed_centers(problem.shard, problem.screen, k, random)
+    else:
+        centers = fewer
+        while len(centers) < k:
+            centers = split_worst(problem, centers, k - len(centers), random)
+    if effort == 0 or k == 1:
+        return centers
+
+    found = [improve(centers)]
+    restarts = effort if euclidean else effort * (3 if count * width * k < _RESTART_WORK else 1)
+    while len(found) < restarts:
+        found.append(improve(seed_centers(problem.shard, problem.screen, k, random)))
+    return found[0] if restarts == 1 else min(found, key=lambda each: problem.costs(each).sum())

@@ -1,0 +1,126 @@
+"""From what users pass to the one layout that kernels read, with a clear word on what is wrong."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey.errors import CoveyError
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.signedinteger[Any]]
+Names: TypeAlias = tuple[str, ...] | None
+
+# Leaves room for differences, and for sums over rows and columns.
+LARGEST_VALUE = 1e290
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """A read-only view. Kernels see only these, so a caller's flags never cost a compilation."""
+    view = array.view(np.ndarray)
+    view.flags.writeable = False
+    return view
+
+
+def column_names(data: Any) -> Names:
+    """A frame's column names, unless they are only positions."""
+    columns = list(getattr(data, "columns", ()))
+    return tuple(map(str, columns)) if any(isinstance(name, str) for name in columns) else None
+
+
+def as_numbers(data: Any, what: str) -> NDArray[Any]:
+    """`data` as an array of real numbers of any shape, without a copy where it is one already."""
+    if hasattr(data, "toarray"):
+        raise CoveyError(f"sparse input is not supported for {what}; pass .toarray()")
+    if isinstance(data, np.ma.MaskedArray):
+        data = data.astype(np.float64).filled(np.nan)
+    if hasattr(data, "columns") and hasattr(data, "dtypes"):
+        for name, dtype in zip(data.columns, data.dtypes, strict=True):
+            if str(dtype).lower().startswith(("date", "time", "duration", "str", "cat", "enum")):
+                raise CoveyError(f"column {name!r} of {what} holds {dtype}, not numbers; drop it")
+    try:
+        array = np.asarray(data)
+        if array.dtype.kind == "O":
+            array = array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise CoveyError(f"{what} must be numbers, in rows of one length: {error}") from error
+    if array.dtype.kind not in "biuf":
+        raise CoveyError(f"{what} must be real numbers, not {array.dtype}")
+    return array
+
+
+def as_table(data: Any, what: str = "the data") -> NDArray[Any]:
+    """`data` as rows by columns. A flat list is one column."""
+    array = as_numbers(data, what)
+    if array.ndim == 1:
+        array = array[:, None]
+    if array.ndim != 2:
+        raise CoveyError(f"{what} must be rows by columns, not of shape {array.shape}")
+    return array
+
+
+def match_columns(data: Any, names: Names, width: int, what: str = "the new rows") -> Any:
+    """`data` with the fitted columns: by name where both sides have names, else by position."""
+    theirs = column_names(data)
+    if names and theirs and names != theirs:
+        if absent := [name for name in names if name not in theirs]:
+            raise CoveyError(f"{what} lack the fitted columns {', '.join(map(repr, absent))}")
+        data = data[[data.columns[theirs.index(name)] for name in names]]
+    if not is_dask(data):
+        array = as_numbers(data, what)
+        data = array[None] if array.shape == (width,) else as_table(array, what)
+    if (found := data.shape[1] if len(data.shape) > 1 else 1) != width:
+        raise CoveyError(f"{what} have {found} columns, but the data has {width}")
+    return data
+
+
+def is_dask(data: Any) -> bool:
+    return hasattr(data, "__dask_graph__")
+
+
+def float_type(dtype: Any) -> Any:
+    """float32 stays as it is; everything else is worked in float64."""
+    return np.float32 if np.dtype(dtype).newbyteorder("=") == np.float32 else np.float64
+
+
+def value_range(rows: Floats, first: int, names: Names, what: str) -> tuple[float, float]:
+    """The least and greatest value in some rows, the first of which is number `first`."""
+    low, high = float(rows.min()), float(rows.max())
+    if not (low >= -LARGEST_VALUE and high <= LARGEST_VALUE):
+        row, column = np.argwhere(~(np.abs(rows.astype(np.float64)) <= LARGEST_VALUE))[0]
+        value = rows[row, column]
+        remedy = "rescale that column" if np.isfinite(value) else "drop or fill that row"
+        raise CoveyError(
+            f"row {first + row} (from 0), column {repr(names[column]) if names else column} of "
+            f"{what} is {'NaN' if np.isnan(value) else value}; {remedy}"
+        )
+    return low, high
+
+
+def unit_rows(rows: Floats, first: int = 0, what: str = "the data") -> Floats:
+    """Rows scaled to length 1. Exact multiples of a row come out identical."""
+    largest = np.abs(rows).max(axis=1, keepdims=True)
+    if not largest.all():
+        raise CoveyError(
+            f"row {first + int(largest.argmin())} (from 0) of {what} is all zeros, "
+            "so it has no direction for the cosine distance; drop it"
+        )
+    scaled: Floats = rows / largest
+    scaled /= np.sqrt(np.einsum("ij,ij->i", scaled, scaled))[:, None]
+    return scaled
+
+
+def as_weights(weights: Sequence[float] | Any, count: int, first: int = 0) -> Floats:
+    """One finite weight of at least 0 for each row; empty, which kernels read as ones, for None."""
+    if weights is None:
+        return frozen(np.empty(0))
+    array = np.ascontiguousarray(as_numbers(weights, "the weights"), np.float64)
+    if array.shape != (count,):
+        raise CoveyError(f"{count:,} rows need {count:,} weights, not an array of {array.shape}")
+    if len(bad := np.flatnonzero(~((array >= 0) & (array < np.inf)))):
+        raise CoveyError(
+            f"the weight of row {first + bad[0]} (from 0) is {array[bad[0]]}; "
+            "weights must be finite and at least 0"
+        )
+    return frozen(array)

@@ -1,0 +1,62 @@
+"""Placing new rows with the nearest of some fixed ones."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from covey.norms import Norm
+from covey.points.arrays import Floats, Integers, match_columns, unit_rows
+from covey.points.nearest import track
+from covey.points.opening import map_rows
+from covey.points.pairs import between_groups, grouped, to_partners
+from covey.points.shard import Shard
+from covey.points.source import screen_for
+from covey.points.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class NearestCenter:
+    """Gives each new row the index of the nearest of `rows`; a tie goes to the lower index."""
+
+    rows: Floats
+    norm: Norm
+
+    def labels(self, data: Any, threads: int | None = None) -> Any:
+        return self._map(self._labels, np.empty(0, np.int32), data, threads)
+
+    def distances(self, data: Any, threads: int | None = None) -> Any:
+        """From each new row to each of `rows`."""
+        return self._map(self._distances, np.empty((0, len(self.rows))), data, threads)
+
+    def assign(self, data: Any, threads: int | None = None) -> tuple[Any, Any]:
+        """Each new row's label, and its distance to that centre."""
+        both = self._map(self._assign, np.empty((0, 2)), data, threads)
+        return both[:, 0].astype(np.int32), both[:, 1]
+
+    def _map(self, function: Any, like: Any, data: Any, threads: int | None) -> Any:
+        data = match_columns(data, None, self.rows.shape[1])
+        return map_rows(function, like, data, self.norm, Workers.of(threads))
+
+    @property
+    def _centers(self) -> Floats:
+        centers = np.ascontiguousarray(self.rows, np.float64)
+        # Fitted centres are used to the bit. Cut down to fewer columns, they need scaling again.
+        if self.norm.cosine and abs(np.einsum("ij,ij->i", centers, centers) - 1).max() > 1e-12:
+            pointed = centers.any(axis=1)
+            centers = centers.copy()
+            centers[pointed] = unit_rows(centers[pointed])
+        return centers
+
+    def _labels(self, shard: Shard) -> Integers:
+        centers = self._centers
+        return track(shard, screen_for(self.norm.p, [shard.outline()], centers), centers).labels
+
+    def _assign(self, shard: Shard) -> Floats:
+        labels = self._labels(shard)
+        lengths = to_partners(self.norm.p, shard.rows, self._centers, labels, shard.workers)
+        return np.column_stack([labels, self.norm.from_lengths(lengths)])
+
+    def _distances(self, shard: Shard) -> Floats:
+        pairs = grouped(shard.rows), grouped(self._centers)
+        return self.norm.from_lengths(between_groups(self.norm.p, *pairs, shard.workers))

@@ -1,0 +1,137 @@
+"""Each row's nearest centre, followed cheaply from one set of centres to the next."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from covey.kernels import grouped, nearest
+from covey.kernels.screen import Screen
+from covey.kernels.tile import pack_rows
+from covey.kernels.vector import LANES, aligned
+from covey.points.arrays import Floats, Integers, frozen
+from covey.points.shard import Shard
+
+BOUNDS_BYTES = 256 * 10**6
+
+
+class Tracker(ABC):
+    """The labels of one shard's rows, and the bounds that spare most rows from the next pass."""
+
+    def __init__(self, shard: Shard, screen: Screen, centers: Floats) -> None:
+        self.rows, self.workers, self.screen = shard.rows, shard.workers, screen
+        self.centers = frozen(centers)
+        k, width = centers.shape
+        self.labels: Integers = np.zeros(len(self.rows), np.int32)
+        self.ties = 0
+        self.staged = aligned((k, width + 1), np.float32)
+        self.drift, self.loss = np.empty((2, k), np.float32)
+        self._spans = self.workers.spans(len(self.rows), (k + 12) * (width + 4) / 3)
+        self._idle: list[Any] = []
+
+    def follow(self, centers: Floats) -> None:
+        """Relabel the rows for new centres: float64, in C order, and never changed afterwards."""
+        old, self.centers = self.centers, frozen(centers)
+        nearest.move_centers(self.screen, old, self.centers, self.staged, self.drift, self.loss)
+        assign = self._pass()
+
+        def in_workspace(span: tuple[int, int]) -> int:
+            try:
+                space = self._idle.pop()
+            except IndexError:
+                space = self._workspace()
+            ties = assign(*span, space)
+            self._idle.append(space)
+            return ties
+
+        self.ties = sum(self.workers.map(in_workspace, self._spans))
+
+    @abstractmethod
+    def _workspace(self) -> Any: ...
+
+    @abstractmethod
+    def _pass(self) -> Callable[[int, int, Any], int]: ...
+
+
+class MarginTracker(Tracker):
+    """One bound a row: best while meeting every centre costs little more than fetching the row."""
+
+    def __init__(self, shard: Shard, screen: Screen, centers: Floats) -> None:
+        super().__init__(shard, screen, centers)
+        self.margins = np.zeros(len(self.rows), np.float32)
+
+    def _workspace(self) -> Any:
+        return nearest.workspace(*self.centers.shape)
+
+    def _pass(self) -> Callable[[int, int, Any], int]:
+        state = (self.centers, self.staged, self.loss, self.labels, self.margins)
+        return lambda start, stop, space: nearest.assign(
+            self.screen, self.rows, start, stop, *state, space
+        )
+
+
+class GroupTracker(Tracker):
+    """A bound for each group of nearby centres: best for many centres in many columns."""
+
+    def __init__(self, shard: Shard, screen: Screen, centers: Floats, most_groups: int) -> None:
+        super().__init__(shard, screen, centers)
+        k, width = centers.shape
+        panels = -(-k // LANES)
+        self.span = -(-panels // most_groups)
+        self.order = _by_neighborhood(centers, np.arange(k), self.span * LANES)
+        self.group_of = np.argsort(self.order) // (self.span * LANES)
+        self.panels = aligned((panels, width + 1, LANES), np.float32)
+        self.padding = np.where(np.arange(panels * LANES) < k, 0, np.inf).astype(np.float32)
+        self.upper = np.zeros(len(self.rows), np.float32)
+        self.lower = np.zeros((len(self.rows), -(-panels // self.span)), np.float32)
+
+    def _workspace(self) -> Any:
+        return grouped.workspace(self.lower.shape[1], self.rows.shape[1])
+
+    def _pass(self) -> Callable[[int, int, Any], int]:
+        # Centres are float64 whatever the rows are, and the frame must be in the same type.
+        origin, scale = self.screen.origin.astype(np.float64), np.float64(self.screen.scale)
+        frame = self.screen._replace(origin=origin, scale=scale)
+        pack_rows(frame, self.centers, self.order, self.panels)
+        starts = np.arange(0, len(self.order), self.span * LANES)
+        groups = grouped.Groups(
+            *(self.centers, self.panels, self.padding, self.order, self.group_of, self.span),
+            *(self.drift, np.maximum.reduceat(self.drift[self.order], starts)),
+        )
+        return lambda start, stop, space: grouped.assign(
+            self.screen, self.rows, start, stop, groups, self.labels, self.upper, self.lower, space
+        )
+
+
+def _by_neighborhood(centers: Floats, members: Integers, size: int) -> Integers:
+    """An order in which each run of `size` centres lies close together, found by halving."""
+    if len(members) <= size:
+        return members
+    spread = centers[members] - centers[members[0]]
+    spread /= max(np.abs(spread).max(), 1e-300)
+    for _ in range(2):  # the line between two far-apart centres stands in for the main axis
+        pole = spread[np.einsum("ij,ij->i", spread, spread).argmax()].copy()
+        spread -= pole
+    members = members[np.argsort(np.einsum("ij,j->i", spread, pole), kind="stable")]
+    half = -(-len(members) // size) // 2 * size
+    return np.concatenate(
+        [_by_neighborhood(centers, part, size) for part in np.split(members, [half])]
+    )
+
+
+def track(shard: Shard, screen: Screen, centers: Floats, bounds_per_row: int = 0) -> Tracker:
+    """Label a shard's rows, keeping at most `bounds_per_row` group bounds for later passes."""
+    k, width = centers.shape
+    tracker: Tracker
+    if (
+        bounds_per_row >= 4
+        and k >= 3 * LANES
+        and k * (width + 4) >= 4096
+        and len(shard.rows) > 2048
+    ):
+        tracker = GroupTracker(shard, screen, centers, min(bounds_per_row, 8 + width))
+    else:
+        tracker = MarginTracker(shard, screen, centers)
+    tracker.follow(centers)
+    return tracker

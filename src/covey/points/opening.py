@@ -1,0 +1,65 @@
+"""Which kind of points suits the data that a user passed."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from covey.errors import import_extra
+from covey.norms import Norm
+from covey.points.arrays import as_table, as_weights, column_names, float_type, is_dask
+from covey.points.shard import Recipe, Shard
+from covey.points.source import HeldPoints, Points, StreamedPoints
+from covey.points.workers import Workers, split
+
+_STREAMED_VALUES = 2**24
+
+
+def as_points(
+    data: Any, norm: Norm, workers: Workers, weights: Any = None, what: str = "the data"
+) -> Points:
+    """An array, frame, memory map or Dask collection, ready for passes under `norm`."""
+    recipe = Recipe(what, column_names(data), norm.cosine)
+    if is_dask(data):
+        return _dask().dask_points(data, weights, recipe, workers)  # type: ignore[no-any-return]
+    table = as_table(data, what)
+    usable = table.dtype == float_type(table.dtype) and table.flags.c_contiguous and not norm.cosine
+    if isinstance(data, np.memmap) and not usable and table.size > _STREAMED_VALUES:
+        checked = as_weights(weights, len(table))
+        return StreamedPoints(
+            lambda start, stop: (table[start:stop], checked[start:stop] if len(checked) else None),
+            split(len(table), -(-table.size // _STREAMED_VALUES)),
+            table.shape[1],
+            recipe,
+            workers,
+        )
+    return HeldPoints(table, weights, recipe, workers)
+
+
+def as_rows(data: Any, norm: Norm, workers: Workers, what: str = "the data") -> HeldPoints:
+    """The same, in memory and in float64, for work that needs all the rows at once."""
+    recipe = Recipe(what, column_names(data), norm.cosine, np.float64)
+    return HeldPoints(as_table(data, what), None, recipe, workers)
+
+
+def map_rows(
+    function: Callable[[Shard], Any], like: Any, data: Any, norm: Norm, workers: Workers
+) -> Any:
+    """`function` of each shard of new rows, joined up; lazily for a Dask collection.
+
+    `like` is what it would give for no rows.
+    """
+    what = "the new rows"
+    if is_dask(data):
+        return _dask().map_shards(function, like, data, Recipe(what, None, norm.cosine))
+    if not len(data):
+        return like
+    parts = as_points(data, norm, workers, what=what).each(function)
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _dask() -> Any:
+    import_extra("distributed", "dask")
+    from covey.points import cluster
+
+    return cluster

@@ -1,0 +1,82 @@
+"""Distances between all the rows of two sets."""
+
+import numpy as np
+
+from covey.kernels.pairs import Fold, Grouped, canonical_distances, fold_pairs
+from covey.kernels.screen import Screen, make_screen
+from covey.kernels.tile import stage_rows
+from covey.kernels.vector import DOUBLES, aligned
+from covey.points.arrays import Floats, Integers, frozen
+from covey.points.workers import Workers
+
+__all__ = ["Fold", "Grouped", "between_groups", "grouped", "to_partners"]
+
+_EVERY_PAIR = Fold()
+
+
+def grouped(rows: Floats, labels: Integers | None = None, weights: Floats | None = None) -> Grouped:
+    """Rows sorted by their labels, which count from 0. Without labels, each is its own group."""
+    weights = np.ones(len(rows)) if weights is None else weights.astype(np.float64)
+    if labels is None:
+        labels = np.arange(len(rows))
+    else:
+        order = np.argsort(labels, kind="stable")
+        rows, labels, weights = rows[order], labels[order], weights[order]
+    return Grouped(frozen(np.ascontiguousarray(rows, np.float64)), labels.astype(np.int64), weights)
+
+
+def exact_screen(p: float, *sets: Floats) -> Screen:
+    """A float64 screen that only scales, so that its distances are good to a few roundings."""
+    reach = max(max(float(rows.max()), -float(rows.min())) for rows in sets)
+    return make_screen(p, np.zeros(sets[0].shape[1]), reach, np.float64)
+
+
+def staged(screen: Screen, rows: Floats, dtype: type, workers: Workers) -> Floats:
+    out: Floats = aligned((len(rows), rows.shape[1] + 1), dtype)
+    workers.run(
+        lambda start, stop: stage_rows(screen, rows, start, stop, out),
+        workers.spans(len(rows), 10 * rows.shape[1] + 20),
+    )
+    return out
+
+
+def between_groups(
+    p: float,
+    rows: Grouped,
+    others: Grouped,
+    workers: Workers,
+    how: Fold = _EVERY_PAIR,
+    stage: str | None = None,
+) -> Floats:
+    """For each group of `rows` and each of `others`, the sum (or largest) of their pairs' distances.
+
+    Between single rows, that is the distance matrix. The bits do not depend on the threads.
+    """
+    count, width = rows.values.shape
+    screen = exact_screen(p, rows.values, others.values)
+    theirs = staged(screen, others.values, np.float64, workers)
+    out = np.zeros((rows.groups[-1] + 1, others.groups[-1] + 1))
+
+    def fold(start: int, stop: int) -> None:
+        # Each group goes whole to the span that holds its first row.
+        ends = [rows.groups[end - 1] if end else -1 for end in (start, stop)]
+        picks = np.arange(*np.searchsorted(rows.groups, ends, side="right"))
+        panels, lanes = aligned((1, width + 1, DOUBLES), np.float64), np.empty(DOUBLES)
+        fold_pairs(screen, rows, picks, others, theirs, how, panels, lanes, out)
+
+    cost = len(theirs) * (width + 16) * (1 if p in (1, 2, np.inf) else 8)
+    workers.run(fold, workers.spans(count, cost, DOUBLES), stage)
+    return out
+
+
+def to_partners(
+    p: float, rows: Floats, others: Floats, partners: Integers, workers: Workers
+) -> Floats:
+    """The canonical distance from each row to others[partners[row]]."""
+    out = np.empty(len(rows))
+    others, partners = frozen(others), partners.astype(np.int32, copy=False)
+    workers.run(
+        lambda start, stop: canonical_distances(p, rows, start, stop, others, partners, out),
+        workers.spans(len(rows), 20 * rows.shape[1]),
+    )
+    return out

@@ -1,0 +1,108 @@
+"""A run of validated rows in one process's memory."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from covey.kernels.distinct import find_firsts
+from covey.points.arrays import (
+    Floats,
+    Integers,
+    Names,
+    as_weights,
+    float_type,
+    frozen,
+    unit_rows,
+    value_range,
+)
+from covey.points.workers import Workers, split
+
+_CACHED_VALUES = 2**17  # few enough for a second look at them to come from cache
+
+
+class Recipe(NamedTuple):
+    """How raw rows become a shard's."""
+
+    what: str = "the data"
+    columns: Names = None
+    unit_length: bool = False
+    dtype: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    rows: Floats  # C order, read-only
+    weights: Floats  # empty if there are none
+    first: int  # the number of its first row in the whole data
+    low: float
+    high: float
+    workers: Workers
+    memo: dict[str, Any] = field(default_factory=dict)
+    """What algorithms keep between passes. It only ever saves work, so it may be lost."""
+
+    @classmethod
+    def of(cls, raw: Any, weights: Any, first: int, recipe: Recipe, workers: Workers) -> "Shard":
+        """Validate rows, and copy them only if their layout or type is not the kernels'."""
+        dtype = recipe.dtype or float_type(raw.dtype)
+        ready = raw.dtype == dtype and raw.flags.c_contiguous and raw.flags.aligned
+        rows = raw if ready and not recipe.unit_length else np.empty(raw.shape, dtype)
+
+        def convert(start: int, stop: int) -> tuple[float, float]:
+            if rows is not raw:
+                rows[start:stop] = raw[start:stop]
+            extent = value_range(rows[start:stop], first + start, recipe.columns, recipe.what)
+            if not recipe.unit_length:
+                return extent
+            rows[start:stop] = unit_rows(rows[start:stop], first + start, recipe.what)
+            return -1.0, 1.0
+
+        extents = workers.run(convert, split(len(raw), raw.size // _CACHED_VALUES))
+        low = min((low for low, _ in extents), default=0.0)
+        high = max((high for _, high in extents), default=0.0)
+        return cls(frozen(rows), as_weights(weights, len(raw), first), first, low, high, workers)
+
+    def outline(self) -> tuple[Floats, float, float]:
+        return middle_of(self.rows), self.low, self.high
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker may spill a shard while a pass is changing its memo, so that stays behind.
+        parts = (self.rows, self.weights, self.first, self.low, self.high, self.workers.quiet())
+        return _restore, parts
+
+
+def _restore(rows: Floats, weights: Floats, *rest: Any) -> Shard:
+    return Shard(frozen(np.require(rows, requirements="CA")), frozen(weights), *rest)
+
+
+def middle_of(rows: Floats) -> Floats:
+    """A point among the bulk of the rows, which no outlier can drag away."""
+    sample = np.sort(rows[:: max(len(rows) // 63, 1)], axis=0)
+    return np.array(sample[len(sample) // 2])
+
+
+def first_equal_rows(rows: Floats) -> Integers:
+    """For each row, the lowest row that is equal to it."""
+    table = np.zeros(1 << (3 * len(rows)).bit_length(), np.int32)
+    firsts = np.empty(len(rows), np.int32)
+    for start, stop in split(len(rows), rows.size // 2**22):
+        find_firsts(frozen(rows), start, stop, table, firsts)
+    return firsts
+
+
+def distinct_rows(shard: Shard, enough: int) -> Floats:
+    """The distinct rows of positive weight, or the first `enough` of them."""
+    found = shard.rows[:0]
+    start, step = 0, 2 * enough
+    while len(found) < enough and start < len(shard.rows):
+        more = shard.rows[start : start + step]
+        if len(shard.weights):
+            more = more[shard.weights[start : start + step] > 0]
+        found = only_distinct(np.concatenate([found, more]))[:enough]
+        start, step = start + step, min(4 * step, max(2**18, step))
+    return found
+
+
+def only_distinct(rows: Floats) -> Floats:
+    distinct: Floats = rows[first_equal_rows(rows) == np.arange(len(rows))]
+    return distinct

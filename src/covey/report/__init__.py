@@ -1,0 +1,1 @@
+"""Plots, and reports as HTML, PDF, Word or a zip bundle."""

@@ -1,0 +1,159 @@
+"""The tree of merges, coloured as a cut divides it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from covey.errors import CoveyError, whole_number
+from covey.report.plots import style
+from covey.report.plots.lettering import lettered
+from covey.report.wording import counted
+
+if TYPE_CHECKING:
+    from covey.hierarchy import Cut, Hierarchy
+
+_MOST_WHOLE = 160
+_CONDENSED = 40
+_MOST_NAMED = 64
+_MIXED = -1  # drawn in grey, like rows in no cluster
+
+
+@dataclass(frozen=True)
+class _Branch:
+    """A subtree as drawn."""
+
+    x: float
+    height: float
+    label: int
+    size: int = 1
+    row: int = 0  # its first
+
+
+def plot_dendrogram(
+    tree: Hierarchy,
+    cut: Cut | None = None,
+    ax: Axes | None = None,
+    *,
+    names: Sequence[str] | None = None,
+    leaves: int | None = None,
+) -> Figure:
+    """The tree, with each cluster of `cut` in its colour and the cut as a dashed line.
+
+    A large tree is condensed to its top merges, with at most `leaves` branches, each marked with
+    its number of rows. A single row is marked with its entry in `names`, or its number from 1.
+    """
+    for what, given in (("the cut has", cut and cut.labels), ("names are given for", names)):
+        if given is not None and len(given) != tree.n:
+            raise CoveyError(f"the tree has {tree.n:,} rows, but {what} {len(given):,}")
+    if leaves is None:
+        wanted = max(_CONDENSED, min(cut.k if cut else 0, _MOST_WHOLE))
+        leaves = tree.n if tree.n <= _MOST_WHOLE else wanted
+    tips, links = _lay_out(tree, cut, min(whole_number("leaves", leaves), tree.n))
+
+    figure, ax = style.canvas(ax, 4.0 if names is None or len(tips) > _MOST_NAMED else 4.8)
+    ax.add_collection(
+        LineCollection(
+            [[(low.x, low.height), (low.x, top.height), (top.x, top.height)] for low, top in links],
+            colors=[style.color(low.label) for low, _ in links],
+            linewidths=1.3 if len(tips) <= _MOST_NAMED else 0.8,
+        )
+    )
+    top = float(np.max(tree.heights, initial=0)) or 1.0
+    ax.set(xlim=(-1, len(tips)), ylim=(-0.085 * top if cut else 0, 1.04 * top))
+    if cut is not None:
+        _draw_cut(ax, tree, cut, tips, top)
+    legend = _name_tips(ax, tips, names)
+    style.set_labels(ax, legend, f"Merge distance ({tree.norm})")
+    part = f": the last {len(tips) - 1:,} of {tree.n - 1:,} merges" if len(tips) < tree.n else ""
+    style.set_title(ax, f"{tree.linkage.capitalize()} linkage{part}")
+    return figure
+
+
+def _lay_out(
+    tree: Hierarchy, cut: Cut | None, leaves: int
+) -> tuple[list[_Branch], list[tuple[_Branch, _Branch]]]:
+    """The tips from left to right, and each branch above or at them with its parent."""
+    n, order = tree.n, tree.leaf_order
+    merges, sizes, heights = tree.merges, tree.merge_sizes, tree.heights
+    hidden = n - leaves  # the merges inside the tips
+    branches: dict[int, _Branch] = {}
+    tips: list[_Branch] = []
+    stack, start = [2 * n - 1], 0
+    while stack:
+        node = stack.pop()
+        merge = node - n - 1
+        if merge >= hidden:
+            stack += merges[merge, 1::-1].tolist()
+            continue
+        # A subtree's rows are a range of the leaf order.
+        rows = order[start : start + (sizes[merge] if merge >= 0 else 1)]
+        start += len(rows)
+        labels = cut.labels[rows] if cut else np.zeros(1, int)
+        label = int(labels[0]) if labels.min() == labels.max() else _MIXED
+        branches[node] = _Branch(len(tips), 0.0, label, len(rows), int(rows[0]))
+        tips.append(branches[node])
+
+    links = []
+    for (a, b, new), height in zip(merges[hidden:].tolist(), heights[hidden:], strict=True):
+        left, right = branches[a], branches[b]
+        label = left.label if left.label == right.label else _MIXED
+        branches[new] = _Branch((left.x + right.x) / 2, float(height), label)
+        links += [(left, branches[new]), (right, branches[new])]
+    return tips, links
+
+
+def _draw_cut(ax: Axes, tree: Hierarchy, cut: Cut, tips: list[_Branch], top: float) -> None:
+    """A line in the gap above the highest merge made, and a numbered bar under each cluster."""
+    heights = np.asarray(tree.heights)
+    above = heights[heights > cut.threshold]
+    level = (cut.threshold + above.min()) / 2 if len(above) else cut.threshold
+    name = f"Cut: {counted(cut.k, 'cluster')}"
+    ax.axhline(level, color=style.INK, linestyle=(0, (4, 3)), linewidth=0.9, label=name)
+    ax.legend(
+        loc="lower right", bbox_to_anchor=(1, 1), frameon=False, fontsize=style.SMALL, borderpad=0
+    )
+
+    runs = [(label, list(run)) for label, run in groupby(tips, lambda tip: tip.label)]
+    ax.add_collection(
+        LineCollection(
+            [[(run[0].x - 0.45, -0.01 * top), (run[-1].x + 0.45, -0.01 * top)] for _, run in runs],
+            colors=[style.color(label) for label, _ in runs],
+            linewidths=3,
+        ),
+        autolim=False,
+    )
+    crowded = len(runs) > 30
+    free = -np.inf  # where the last number ends, in tips
+    for label, run in runs:
+        x, text = (run[0].x + run[-1].x) / 2, str(label + 1)
+        half = len(tips) * (0.0075 if crowded else 0.008 * len(text))
+        if label != _MIXED and x - half >= free:
+            look = {"size": 5.5 if crowded else 7, "rotation": 90 * crowded, "weight": "bold"}
+            ax.text(x, -0.052 * top, text, look, ha="center", va="center", in_layout=False)
+            free = x + half
+
+
+def _name_tips(ax: Axes, tips: list[_Branch], names: Sequence[str] | None) -> str:
+    """Mark the tips where there is room, and return what the marks mean."""
+    condensed = any(tip.size > 1 for tip in tips)
+    ax.tick_params(axis="x", length=0)
+    if len(tips) > _MOST_NAMED:
+        ax.set_xticks([])
+        return "Branches" if condensed else "Rows"
+    marks = (
+        f"({tip.size:,})" if tip.size > 1 else tip.row + 1 if names is None else names[tip.row]
+        for tip in tips
+    )
+    texts, font = lettered(marks, 22)
+    upright = len(tips) * (1 + max(map(len, texts))) > 75
+    size = style.SMALL if len(tips) <= 30 else 7 if len(tips) <= _CONDENSED else 5.5
+    ax.set_xticks(range(len(tips)), texts, rotation=90 * upright, fontsize=size, **font)
+    return "Row, or (rows in the branch)" if condensed else "Row"

@@ -1,0 +1,45 @@
+"""Every plot that a result has."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from matplotlib.figure import Figure
+
+from covey.report.plots.curves import plot_errors, plot_merge_errors, plot_scores
+from covey.report.plots.dendrogram import plot_dendrogram
+from covey.report.plots.scatter import plot_clusters
+
+if TYPE_CHECKING:
+    from covey.hierarchy import Cut, Hierarchy
+    from covey.partition import Partition
+    from covey.selection import Choice
+
+
+def all_plots(
+    X: Any,
+    clustering: Partition | Cut,
+    *,
+    choice: Choice | None = None,
+    tree: Hierarchy | None = None,
+    columns: Sequence[str] | None = None,
+    names: Sequence[str] | None = None,
+    scaled: bool = False,
+) -> dict[str, Figure]:
+    """A result's plots by file name, to be written with `save_png`.
+
+    `X` is the rows as they were clustered, `columns` their columns' names and `names` their own.
+    With `tree`, the clustering is a cut of it.
+    """
+    plots = {}
+    if clustering.norm.metric != "precomputed":
+        plots["clusters.png"] = plot_clusters(X, clustering, columns=columns, scaled=scaled)
+    if choice is not None:
+        plots["errors.png"] = plot_errors(choice)
+        plots["scores.png"] = plot_scores(choice)
+    if tree is not None:
+        cut: Any = clustering
+        plots["merge_errors.png"] = plot_merge_errors(tree, cut)
+        plots["dendrogram.png"] = plot_dendrogram(tree, cut, names=names)
+    return plots

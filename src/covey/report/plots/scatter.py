@@ -1,0 +1,167 @@
+"""The rows in two dimensions, coloured by cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+
+from covey.errors import CoveyError
+from covey.points.arrays import Floats, Integers, as_table, match_columns, unit_rows
+from covey.report.plots import style
+from covey.report.plots.lettering import lettered
+from covey.report.projection import principal_components
+from covey.report.wording import counted
+
+if TYPE_CHECKING:
+    from covey.hierarchy import Cut
+    from covey.partition import Partition
+
+_MOST_DRAWN = 20_000
+_LEAST_A_CLUSTER = 100
+_MOST_IN_LEGEND = 16
+_MOST_NUMBERED = 100
+
+
+def plot_clusters(
+    X: Any,
+    clustering: Partition | Cut,
+    ax: Axes | None = None,
+    *,
+    columns: Sequence[str] | None = None,
+    scaled: bool = False,
+) -> Figure:
+    """The rows of `X` on their first two principal components, with each cluster's centre.
+
+    Two columns are drawn as they are, and one as a strip for each cluster. Of many rows a sample
+    is drawn, which keeps small clusters whole. `scaled` says on the axes that `X` was scaled.
+    """
+    if clustering.norm.metric == "precomputed":
+        raise CoveyError("a matrix of distances has no coordinates to plot; use plot_dendrogram")
+    centers, labels = np.asarray(clustering.centers), np.asarray(clustering.labels)
+    rows = as_table(match_columns(X, clustering.columns, centers.shape[1], "the rows to plot"))
+    if len(rows) != len(labels):
+        raise CoveyError(
+            f"{len(labels):,} rows were clustered, but there are {len(rows):,} to plot"
+        )
+    if clustering.norm.cosine:
+        rows = unit_rows(rows)
+    width = rows.shape[1]
+    projection = principal_components(rows)
+    drawn = rows_to_draw(labels)
+    points, labels = rows[drawn], labels[drawn]
+
+    figure, axes = style.canvas(ax, 4.4)
+    named = columns or clustering.columns or [f"column {at + 1}" for at in range(width)]
+    names, font = lettered(named[:2], 36)
+    unit = ", rows at unit length" if clustering.norm.cosine else ", scaled" if scaled else ""
+    if width == 1:
+        jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(points))
+        points = np.column_stack([points, labels + 1 + jitter])
+        centers = np.column_stack([centers, np.arange(len(centers)) + 1])
+        style.set_labels(axes, names[0] + unit, "Cluster", **font)
+        style.count_ticks(axes.yaxis)
+    else:
+        shares = projection.shares
+        if width == 2:
+            shares = shares @ projection.axes**2
+        else:
+            points, centers = projection.apply(points), projection.apply(centers)
+            names = ["Principal component 1", "Principal component 2"]
+        x, y = (f"{names[at]}{unit} ({shares[at]:.1%} of variance)" for at in (0, 1))
+        style.set_labels(axes, x, y.replace(" (", "\n(") if len(y) > 50 else y, **font)
+
+    _draw_rows(axes, points, labels)
+    _draw_centers(axes, centers, np.asarray(clustering.sizes), len(rows))
+    if clustering.k <= _MOST_IN_LEGEND:
+        _draw_legend(axes, clustering.sizes, len(rows), outside=ax is None)
+    part = f" ({len(points):,} drawn)" if len(points) < len(rows) else ""
+    title = f"{counted(len(rows), 'row')}{part} in {counted(clustering.k, 'cluster')}"
+    style.set_title(axes, title)
+    return figure
+
+
+def rows_to_draw(labels: Integers) -> Integers:
+    """A seeded sample in proportion to the clusters' sizes, in which no cluster is lost."""
+    if len(labels) <= _MOST_DRAWN:
+        return np.arange(len(labels))
+    groups = labels + 1  # rows in no cluster are a group too
+    sizes = np.bincount(groups)
+    least = np.clip(_MOST_DRAWN // len(sizes), 1, _LEAST_A_CLUSTER)
+    rates = np.maximum(_MOST_DRAWN / len(labels), least / np.maximum(sizes, 1))
+    chosen = np.random.default_rng(0).random(len(labels)) < rates[groups]
+    if len(
+        lost := np.flatnonzero(
+            (np.bincount(groups[chosen], minlength=len(sizes)) == 0) & (sizes > 0)
+        )
+    ):
+        member = np.empty(len(sizes), np.intp)
+        member[groups] = np.arange(len(groups))
+        chosen[member[lost]] = True
+    return np.flatnonzero(chosen)
+
+
+def _draw_rows(ax: Axes, points: Floats, labels: Integers) -> None:
+    """One line of markers for each look, which Agg stamps far faster than a scatter."""
+    looks = np.where(labels < 0, -1, labels % style.LOOKS)
+    kinds, counts = np.unique(looks, return_counts=True)
+    size = float(np.interp(np.log10(len(points)), [1.5, 3, 4.3], [6, 4, 2]))
+    for at in np.argsort(-counts, kind="stable"):  # small clusters end up on top
+        look = int(kinds[at])
+        ax.plot(
+            *points[looks == look].T,
+            linestyle="",
+            marker=style.shape(look),
+            markersize=max(size, 5) if counts[at] <= 10 and len(kinds) < 30 else size,
+            markeredgewidth=0,
+            color=style.color(look),
+            alpha=0.8,
+            rasterized=len(points) > 5000,
+        )
+
+
+def _draw_centers(ax: Axes, centers: Floats, sizes: Integers, rows: int) -> None:
+    """Numbers name the clusters where colour cannot."""
+    few = len(centers) <= _MOST_IN_LEGEND
+    for label, center in enumerate(centers[:_MOST_NUMBERED]):
+        # A badge on the centre of a handful of rows would hide them.
+        beside = sizes[label] <= max(5, rows // 1000)
+        badge = {"boxstyle": "circle,pad=0.2", "fc": "white", "ec": style.color(label), "lw": 1.3}
+        ax.annotate(
+            str(label + 1),
+            center,
+            xytext=(6, 6) if beside else (0, 0),
+            textcoords="offset points",
+            ha="center",
+            va="center_baseline",
+            fontsize=style.SMALL if few else 6.5,
+            fontweight="bold",
+            color=style.INK,
+            bbox=badge if few and not beside else None,
+            path_effects=[withStroke(linewidth=1.8, foreground="white")],
+            in_layout=False,
+        )
+
+
+def _draw_legend(ax: Axes, sizes: Integers, rows: int, outside: bool) -> None:
+    entries = {label: f"{label + 1} ({size:,})" for label, size in enumerate(sizes)}
+    if apart := rows - int(np.sum(sizes)):
+        entries[-1] = f"none ({apart:,})"
+    ax.legend(
+        [Line2D([], [], ls="", marker=style.shape(at), color=style.color(at)) for at in entries],
+        entries.values(),
+        title="Cluster (rows)",
+        loc="upper left" if outside else "best",
+        bbox_to_anchor=(1, 1) if outside else None,
+        frameon=not outside,
+        edgecolor=style.FAINT,
+        fontsize=style.SMALL,
+        title_fontsize=style.SMALL,
+        handletextpad=0.2,
+        alignment="left",
+    )

@@ -1,0 +1,76 @@
+"""The look that all plots share."""
+
+import os
+from typing import IO, Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness. There is
+# one more shape than colours, so no two of the first 72 clusters look alike.
+COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#333333", "#E3D319")
+SHAPES = ("o", "s", "^", "D", "v", "P", "X", "<", ">")
+LOOKS = len(COLORS) * len(SHAPES)
+INK, MUTED, FAINT = "#1F2933", "#8A939C", "#E4E7EB"
+SMALL, NORMAL, LARGE = 8, 9.5, 11
+WIDTH, HEIGHT = 6.4, 3.3  # inches: the text width of a page, so that type prints at its own size
+
+
+def color(label: int) -> str:
+    """A cluster's colour, in every plot and table; grey for rows in no cluster."""
+    return MUTED if label < 0 else COLORS[label % len(COLORS)]
+
+
+def shape(label: int) -> str:
+    return "." if label < 0 else SHAPES[label % len(SHAPES)]
+
+
+def new_figure(height: float = HEIGHT) -> Figure:
+    return Figure(figsize=(WIDTH, height), layout="constrained", facecolor="white")
+
+
+def canvas(ax: Axes | None, height: float = HEIGHT) -> tuple[Figure, Axes]:
+    """The caller's axes or new ones, in the house style, and the figure that they belong to."""
+    if ax is None:
+        ax = new_figure(height).add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(MUTED)
+    ax.tick_params(which="both", color=MUTED, labelcolor=INK, labelsize=SMALL)
+    ax.set_axisbelow(True)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.get_offset_text().set_size(SMALL)
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    return figure, ax
+
+
+def set_title(ax: Axes, title: str, size: float = LARGE) -> None:
+    # A given height spares Matplotlib from measuring every tick; the gap holds a "1e12".
+    ax.set_title(title, loc="left", fontsize=size, color=INK, y=1.0, pad=14)
+
+
+def set_labels(ax: Axes, x: str, y: str, **text: Any) -> None:
+    ax.set_xlabel(x, fontsize=NORMAL, color=INK, **text)
+    ax.set_ylabel(y, fontsize=NORMAL, color=INK, **text)
+
+
+def count_ticks(axis: Any, most: int = 10, logarithmic: bool = False) -> None:
+    """Whole numbers, written out."""
+    if not logarithmic:
+        axis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
+    axis.set_minor_formatter("")
+
+
+def say(ax: Axes, message: str) -> None:
+    """In place of a curve that cannot be drawn."""
+    ax.text(0.5, 0.5, message, ha="center", color=MUTED, size=NORMAL, transform=ax.transAxes)
+    ax.set_yticks([])
+
+
+def save_png(figure: Figure, target: str | os.PathLike[str] | IO[bytes], dpi: int = 150) -> None:
+    """Write a figure as PNG. The same figure gives the same bytes."""
+    figure.savefig(
+        target, format="png", dpi=dpi, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
+    )

@@ -1,0 +1,53 @@
+"""Numbers and names as a reader wants to see them."""
+
+import math
+import re
+from collections.abc import Iterable
+
+# Controls, bidirectional overrides and non-characters: XML refuses some, and others reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with a space for each character that cannot be shown."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def shortened(text: str, most: int) -> str:
+    """At most `most` characters. The middle goes, since long names often differ at the end."""
+    if len(text) <= most:
+        return text
+    tail = most // 3
+    return f"{text[: most - tail - 1]}…{text[-tail:]}"
+
+
+def number(value: float | None, digits: int = 6) -> str:
+    """`digits` significant digits, but no exponent for a number that people would write out."""
+    if value is None or math.isnan(value):
+        return "n/a"
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    if 1e-4 <= abs(value) < 1e15:
+        decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
+        text = f"{value:,.{decimals}f}"
+        return text.rstrip("0").rstrip(".") if decimals else text
+    return f"{value + 0.0:.{digits}g}"
+
+
+def percent(share: float) -> str:
+    """A whole percentage that never rounds some to none, or most to all."""
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 - 1e-12 else f"{share:.0%}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def joined(items: Iterable[str], most: int = 8) -> str:
+    """ "a, b and c", with a count in place of those past `most`."""
+    words = list(items)
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)

@@ -1,0 +1,87 @@
+"""The result files of `--out`, bar the plots."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from covey.analysis.dataset import Dataset
+from covey.analysis.result import Analysis, HacAnalysis
+from covey.analysis.summary import error_table
+from covey.errors import TooLarge
+from covey.tables import Outputs, write_csv
+
+if TYPE_CHECKING:
+    from covey.points import Progress
+
+_TAGS = {"kmeans": "kmeans", "hac": "hc"}
+
+
+def named(folder: Path, stem: str, algorithm: str, what: str) -> Path:
+    """A result file's path, such as FOLDER/Iris_hc_merges.csv."""
+    return folder / f"{stem}_{_TAGS[algorithm]}_{what}"
+
+
+def result_paths(data: Dataset, algorithm: str, folder: Path) -> list[Path]:
+    """Every file that `write_results` may write, for checking before the work starts."""
+    own = ["centroids.csv", *["merges.csv", "tree.nwk"] * (algorithm == "hac")]
+    return [
+        *data.clustered_paths(named(folder, data.stem, algorithm, "cluster")),
+        *(named(folder, data.stem, algorithm, what) for what in own),
+        folder / "errors.csv",
+        folder / "model.json",
+    ]
+
+
+def write_results(
+    analysis: Analysis, outputs: Outputs, folder: Path, progress: "Progress | None" = None
+) -> None:
+    """Stage the clustered file, centroids, errors and model, and a tree's merges and Newick."""
+    data, clustering, dialect = analysis.data, analysis.clustering, analysis.data.table.dialect
+
+    def path(what: str) -> Path:
+        return named(folder, data.stem, analysis.algorithm, what)
+
+    data.write_clustered(outputs, path("cluster"), clustering, analysis.placement, progress)
+    if (centers := analysis.centers) is not None:
+        # One row a cluster and nothing else, as in a file of starts, so --init takes it back.
+        columns = zip(data.table.columns, centers.T.copy(), strict=True)
+        write_csv(outputs.stage(path("centroids.csv")), columns, dialect)
+    if isinstance(analysis, HacAnalysis):
+        names = _row_names(data)
+        write_csv(outputs.stage(path("merges.csv")), _merge_columns(analysis, names), dialect)
+        newick = analysis.tree.to_newick(_leaf_names(data, names))
+        outputs.stage(path("tree.nwk")).write_text(newick.rstrip() + "\n", encoding="utf-8")
+    write_csv(outputs.stage(folder / "errors.csv"), error_table(analysis), dialect)
+    if centers is not None:
+        data.model(clustering).save(outputs.stage(folder / "model.json"))
+
+
+def _row_names(data: Dataset) -> list[str] | None:
+    table = data.table
+    return table.texts(table.id_column) if table.id_column and data.count == len(table) else None
+
+
+def _leaf_names(data: Dataset, names: list[str] | None) -> list[str] | None:
+    if data.kept is None:
+        return names
+    return [names[row] if names else str(row + 1) for row in data.kept.tolist()]
+
+
+def _merge_columns(analysis: HacAnalysis, names: list[str] | None) -> dict[str, Any]:
+    tree, merges, data = analysis.tree, analysis.merges, analysis.data
+    columns: dict[str, Any] = dict(zip(("a", "b", "new"), merges.T.copy(), strict=True))
+    columns |= {"height": tree.heights, "size": tree.merge_sizes}
+    try:
+        columns["squared_error"] = tree.squared_errors[1:]
+    except TooLarge:  # errors.csv still holds a spread of them
+        columns["squared_error"] = np.full(len(merges), np.nan)
+    if data.count == len(data.table):
+        for side in ("a", "b"):
+            joined = columns[side] > data.count
+            rows = np.where(joined, 0, columns[side] - 1)
+            unit = data.table.grid.unit
+            columns[f"{side}_{unit}"] = np.ma.array(data.table.lines[rows], mask=joined)
+            if names:
+                columns[f"{side}_name"] = np.where(joined, None, np.array(names, object)[rows])  # type: ignore[call-overload]
+    return columns

@@ -1,0 +1,85 @@
+"""A hierarchy of a dataset, its cut, and the transfer of a sample's threshold."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from covey.analysis.dataset import Dataset
+from covey.analysis.options import HacOptions
+from covey.analysis.result import HacAnalysis, selected
+from covey.errors import CoveyError
+from covey.tables import complete_rows
+
+if TYPE_CHECKING:
+    from covey.points import Progress
+
+
+def analyse_hac(
+    data: Dataset, method: HacOptions | None = None, progress: "Progress | None" = None
+) -> HacAnalysis:
+    from covey.hierarchy import hac
+
+    options, method = data.options, method or HacOptions()
+    work: dict[str, Any] = {"threads": options.threads, "progress": progress}
+    size: dict[str, Any] = {} if method.min_size is None else {"min_size": method.min_size}
+    sample = None if method.sample is None else _sample(data, method.sample)
+    tree = hac(data.rows, method.linkage, **options.distance, **work)
+    remarks = list(tree.notices)
+    if data.weights is not None:
+        remarks.append("the weights count in k-means only, and not in the hierarchy")
+
+    choice = transfers = sample_tree = comparison = None
+    if method.threshold is not None:
+        cut = tree.cut(threshold=method.threshold, **size)
+    elif isinstance(options.k, int):
+        cut = tree.cut(k=options.k, **size)
+    else:
+        from covey.selection import choose_level
+
+        choice = choose_level(tree, options.k, **size)
+        cut = selected(choice, options.select)
+    if sample is not None:
+        from covey.selection import transfer_threshold
+
+        sample_tree = hac(sample, method.linkage, **options.distance, **work)
+        transfers = transfer_threshold(tree, sample_tree)
+        remarks += transfers.notices
+    if len(options.norms) > 1:
+        from covey.selection import compare_norms
+
+        ps = [norm.p for norm in options.norms]
+        comparison = compare_norms(
+            data.rows, ps, method="hac", ks=options.ks, linkage=method.linkage, **work
+        )
+    return HacAnalysis(
+        data=data,
+        method=method,
+        tree=tree,
+        clustering=cut,
+        choice=choice,
+        comparison=comparison,
+        transfers=transfers,
+        sample_tree=sample_tree,
+        remarks=tuple(remarks),
+    )
+
+
+def _sample(data: Dataset, source: str | float) -> Any:
+    """The sample's rows, on the full data's scale so that thresholds carry over."""
+    if isinstance(source, str):
+        if data.options.precomputed:
+            raise CoveyError("with given distances, --sample takes a fraction, such as 0.2")
+        table = data.read_like(source)
+        if data.fill is None:
+            return data.scaled(complete_rows(table).values)
+        return data.scaled(np.where(np.isnan(table.values), data.fill, table.values))
+    count = data.count if data.options.precomputed else len(data.rows)
+    if (size := round(source * count)) < 2:
+        raise CoveyError(f"--sample {source:g} of {count:,} rows is under 2 rows; take more")
+    chosen = np.sort(np.random.default_rng(data.options.seed).choice(count, size, replace=False))
+    if not data.options.precomputed:
+        return data.rows[chosen]
+    if data.rows.ndim == 2:
+        return data.rows[np.ix_(chosen, chosen)]
+    low, high = (chosen[places] for places in np.triu_indices(size, 1))
+    return data.rows[count * low - low * (low + 1) // 2 + high - low - 1]

@@ -1,0 +1,92 @@
+"""What a user can ask of an analysis, beyond how the file is read."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from covey.errors import CoveyError, one_of, whole_number
+from covey.norms import Norm
+from covey.tables import MISSING_POLICIES, SCALINGS
+
+RULES = ("recommended", "lowest-error")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What both algorithms take."""
+
+    k: int | range | None = None  # fixed, chosen within a range, or chosen freely
+    norms: tuple[Norm, ...] = (Norm(),)  # the result is under the first; several are compared
+    select: str = "recommended"
+    scale: str | None = None
+    missing: str = "omit"
+    seed: int = 0
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.k, range):
+            if not self.k or self.k[0] < 1:
+                raise CoveyError("a range of k must rise from 1 or more, as in 2..7")
+        elif self.k is not None:
+            whole_number("k", self.k)
+        one_of("select", self.select, RULES)
+        one_of("missing", self.missing, MISSING_POLICIES)
+        if self.scale is not None:
+            one_of("scale", self.scale, SCALINGS)
+        whole_number("seed", self.seed, 0)
+        if self.threads is not None:
+            whole_number("threads", self.threads)
+        if self.precomputed and (self.scale or self.missing != "omit"):
+            raise CoveyError("given distances are used as they are; drop --scale and --missing")
+
+    @property
+    def norm(self) -> Norm:
+        return self.norms[0]
+
+    @property
+    def precomputed(self) -> bool:
+        return self.norm.metric == "precomputed"
+
+    @property
+    def ks(self) -> range | None:
+        """The numbers of clusters that are allowed, if the user said."""
+        return range(self.k, self.k + 1) if isinstance(self.k, int) else self.k
+
+    @property
+    def distance(self) -> dict[str, Any]:
+        """The norm as the library's keywords."""
+        return {"p": self.norm.p, "metric": self.norm.metric}
+
+
+@dataclass(frozen=True)
+class KMeansOptions:
+    init: str | None = None  # a file of starting centres in the original units, or a model.json
+    iterations: int | None = None
+    center: str = "mean"
+    effort: int = 1
+
+    def __post_init__(self) -> None:
+        one_of("center", self.center, ("mean", "median"))
+        whole_number("effort", self.effort, 0)
+        if self.iterations is not None:
+            whole_number("iterations", self.iterations)
+
+
+@dataclass(frozen=True)
+class HacOptions:
+    linkage: str = "single"
+    threshold: float | None = None  # in scaled units; it takes the place of `Options.k`
+    min_size: int | None = None
+    sample: str | float | None = None  # a file, or a fraction of the rows
+    merges: bool = False  # whether to list every merge
+
+    def __post_init__(self) -> None:
+        one_of("linkage", self.linkage, ("single", "complete", "average", "ward"))
+        if self.min_size is not None:
+            whole_number("--min-size", self.min_size)
+        if self.threshold is not None and (math.isnan(self.threshold) or self.threshold < 0):
+            raise CoveyError(f"the threshold must be 0 or more, not {self.threshold:g}")
+        if isinstance(self.sample, float) and not 0 < self.sample <= 1:
+            raise CoveyError(
+                f"--sample takes a file, or a fraction above 0 and at most 1; not {self.sample:g}"
+            )

@@ -1,0 +1,114 @@
+"""An analysis as plain data: the object of `--json`, and the table of errors."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from covey.analysis.placement import Agreement
+from covey.analysis.result import Analysis, HacAnalysis, KMeansAnalysis
+
+
+def to_json(fields: Mapping[str, Any]) -> str:
+    """Valid JSON, one field a line. It has no infinity or NaN: those become "inf" and null."""
+    lines = (f'  "{key}": {json.dumps(_plain(value))}' for key, value in fields.items())
+    return "{\n" + ",\n".join(lines) + "\n}"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        sound = value.dtype.kind != "f" or np.isfinite(value).all()
+        return value.tolist() if sound else _plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
+
+
+def summarize(analysis: Analysis) -> dict[str, Any]:
+    """The fields that docs/command-line.md lists. Clusters count from 1."""
+    data, options, clustering = analysis.data, analysis.data.options, analysis.clustering
+    fields: dict[str, Any] = {
+        "algorithm": analysis.algorithm,
+        "rows": data.count,
+        "fitted_rows": int(np.sum(clustering.sizes)),
+        "columns": data.table.columns,
+        "left_out": dict(data.table.carried),
+        **options.distance,
+        "scale": options.scale,
+        **_outline(clustering),
+        "sizes": analysis.placement.sizes,
+        "cluster_errors": clustering.cluster_errors,
+        "centers": analysis.centers,
+    }
+    if isinstance(analysis, KMeansAnalysis):
+        fit = analysis.clustering
+        fields |= {"center": fit.center, "iterations": fit.iterations, "converged": fit.converged}
+    if choice := analysis.choice:
+        table = error_table(analysis)
+        fields |= {
+            "select": options.select,
+            "arbitrary": analysis.arbitrary,
+            "lowest_error": _outline(choice.lowest_error),
+            "recommended": _outline(choice.recommended) | {"reason": choice.reason},
+            "errors": [
+                dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)
+            ],
+        }
+    if isinstance(analysis, HacAnalysis):
+        fields |= _tree_fields(analysis)
+    if analysis.comparison:
+        fields["norms"] = {}
+    return fields | agreement_fields(analysis.placement.agreement) | {"notices": analysis.notices}
+
+
+def agreement_fields(agreement: Agreement | None) -> dict[str, Any]:
+    if agreement is None:
+        return {}
+    return {
+        "label": {
+            "column": agreement.column,
+            "classes": agreement.classes,
+            "cross_table": agreement.counts,
+            "adjusted_rand": agreement.adjusted_rand,
+        }
+    }
+
+
+def error_table(analysis: Analysis) -> dict[str, Any]:
+    """Columns with a row for each k or level tried."""
+    tree = analysis.tree if isinstance(analysis, HacAnalysis) else None
+    if analysis.choice:
+        names = ["k", *["threshold"] * (tree is not None), "squared_error"]
+        names += ["silhouette", "calinski_harabasz", "davies_bouldin"]
+        return {name: [getattr(row, name) for row in analysis.choice.table] for name in names}
+    if tree is None:
+        return {"k": [analysis.clustering.k], "squared_error": [analysis.clustering.squared_error]}
+    ks, errors = tree.error_curve()
+    thresholds = np.append(0.0, tree.heights)[tree.n - ks]
+    return {"k": ks, "threshold": thresholds, "squared_error": errors}
+
+
+def _outline(clustering: Any) -> dict[str, Any]:
+    names = ("k", "threshold", "squared_error")
+    return {name: getattr(clustering, name) for name in names if hasattr(clustering, name)}
+
+
+def _tree_fields(analysis: HacAnalysis) -> dict[str, Any]:
+    fields: dict[str, Any] = {"linkage": analysis.tree.linkage}
+    if transfers := analysis.transfers:
+        both = {
+            "recommended": asdict(transfers.recommended),
+            "lowest_error": asdict(transfers.lowest_error),
+        }
+        fields["transfer"] = both[analysis.data.options.select.replace("-", "_")]
+        fields["transfers"] = both
+    if analysis.method.merges:
+        fields |= {"merges": analysis.merges, "heights": analysis.tree.heights}
+    return fields

@@ -1,0 +1,5 @@
+"""The command line: one file a command, which parses, calls and prints."""
+
+from covey.cli.app import main, run
+
+__all__ = ["main", "run"]

@@ -1,0 +1,181 @@
+"""The options that commands share. Each group is a function from flags to a frozen dataclass.
+
+    @with_flags(options=shared_flags, read=reading_flags)
+    def command(file: File, *, options: "Options", read: "ReadOptions") -> None: ...
+
+The dataclasses are imported late, so that `--help` loads neither NumPy nor Polars.
+"""
+
+import inspect
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from covey.errors import CoveyError
+
+if TYPE_CHECKING:
+    from covey.analysis import HacOptions, KMeansOptions, Options
+    from covey.tables import ReadOptions
+
+Command = Callable[..., None]
+
+
+def with_flags(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Show Typer each group's flags in place of the parameter that gets the group's result."""
+
+    def decorate(command: Command) -> Command:
+        members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+        def run(**given: Any) -> None:
+            for name, group in groups.items():
+                given[name] = group(**{flag: given.pop(flag) for flag in members[name]})
+            command(**given)
+
+        flat = [
+            flag.replace(kind=flag.KEYWORD_ONLY)
+            for name, parameter in inspect.signature(command).parameters.items()
+            for flag in members.get(name, {name: parameter}).values()
+        ]
+        run.__name__, run.__doc__ = command.__name__, command.__doc__
+        run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+        run.__annotations__ = {flag.name: flag.annotation for flag in flat}
+        return run
+
+    return decorate
+
+
+def flag(names: str, value: str | None, help: str) -> Any:
+    return typer.Option(*names.split(), metavar=value, help=help, show_default=False)
+
+
+# fmt: off
+File = Annotated[str, typer.Argument(metavar="FILE", show_default=False, help=(
+    "CSV, TSV, text, ARFF, Excel, ODS, Parquet or .npy; - for standard input; or a folder or "
+    "quoted glob of Parquet files."))]
+Out = Annotated[Path | None, flag("--out", "DIR", "Write the result files to this folder.")]
+Json = Annotated[bool, flag("--json", None, "Print one JSON object instead of the summary.")]
+Plots = Annotated[bool, flag("--plots/--no-plots", None, "Whether --out holds the plots too.")]
+Weights = Annotated[str | None, flag("--weights", "COLUMN", "How much each row counts in k-means.")]
+Scheduler = Annotated[str | None, flag("--scheduler", "ADDRESS",
+    "Work on Parquet files with this Dask cluster, not a local one.")]
+
+
+def shared_flags(
+    k: Annotated[str | None, flag("-k", "K|A..B",
+        "The number of clusters, or a range to choose in. By default covey chooses.")] = None,
+    select: Annotated[Literal["recommended", "lowest-error"], flag("--select", "RULE",
+        "Which choice to show and write: recommended (default) or lowest-error.")] = "recommended",
+    p: Annotated[str, flag("-p", "N",
+        "The L_p distance: above 0, or inf. Default 2. A list, as in 1,2,inf, compares.")] = "2",
+    metric: Annotated[Literal["lp", "cosine", "precomputed"], flag("--metric", "NAME",
+        "lp (default), cosine, or for hac precomputed: FILE holds the distances.")] = "lp",
+    scale: Annotated[Literal["none", "standard", "range"], flag("--scale", "HOW",
+        "Scale the columns first: none (default), standard or range.")] = "none",
+    missing: Annotated[Literal["omit", "mean"], flag("--missing", "HOW",
+        "Rows with gaps: omit from the fit and then assign (default), or fill with the mean.",
+    )] = "omit",
+    seed: Annotated[int, flag("--seed", "N", "For searches and samples. Default 0.")] = 0,
+    threads: Annotated[int | None, flag("--threads", "N", "Default: one for each core.")] = None,
+) -> "Options":
+    from covey.analysis import Options
+    from covey.norms import Norm
+
+    norms = tuple(dict.fromkeys(Norm(each, metric) for each in _ps(p)))
+    return Options(_k(k), norms, select, None if scale == "none" else scale, missing, seed, threads)
+
+
+def kmeans_flags(
+    init: Annotated[str | None, flag("--init", "FILE",
+        "Starting centres, one a row, or a model.json. The run is then plain Lloyd.")] = None,
+    iterations: Annotated[int | None, flag("--iterations", "T",
+        "The most rounds. Default: until no label changes.")] = None,
+    center: Annotated[Literal["mean", "median"], flag("--center", "KIND",
+        "mean (default), or with -p 1 median.")] = "mean",
+    effort: Annotated[int, flag("--effort", "N",
+        "How long to search for a low error: 0 is one k-means++ run. Default 1.")] = 1,
+) -> "KMeansOptions":
+    from covey.analysis import KMeansOptions
+
+    return KMeansOptions(init, iterations, center, effort)
+
+
+def hac_flags(
+    linkage: Annotated[Literal["single", "complete", "average", "ward"], flag("--linkage", "NAME",
+        "single (default), complete, average or ward.")] = "single",
+    threshold: Annotated[float | None, flag("--threshold", "T",
+        "Make every merge up to and at this distance.")] = None,
+    min_size: Annotated[int | None, flag("--min-size", "N",
+        "Count only groups of N rows or more; other rows join the nearest.")] = None,
+    sample: Annotated[str | None, flag("--sample", "FILE|FRACTION",
+        "Find a threshold on a sample, and try it on all the rows.")] = None,
+    merges: Annotated[bool, flag("--merges", None, "List the merges in order.")] = False,
+) -> "HacOptions":
+    from covey.analysis import HacOptions
+
+    return HacOptions(linkage, threshold, min_size, _file_or_fraction(sample), merges)
+
+
+def reading_flags(
+    label: Annotated[str | None, flag("--label", "COLUMN",
+        "Known classes, to compare with. A column is a name, a number from 1, or last.")] = None,
+    no_label: Annotated[bool, flag("--no-label", None, "Take no column as the label.")] = False,
+    columns: Annotated[list[str] | None, flag("--columns", "A,B,2..5",
+        "Use just these columns.")] = None,
+    ignore: Annotated[list[str] | None, flag("--ignore", "A,B", "Leave these columns out.")] = None,
+    header: Annotated[bool | None, flag("--header/--no-header", None,
+        "Whether the first row names the columns.")] = None,
+    skip: Annotated[int | None, flag("--skip", "N", "Lines above the table.")] = None,
+    footer: Annotated[int | None, flag("--footer", "N", "Rows below the table.")] = None,
+    delimiter: Annotated[str | None, flag("--delimiter", "CHAR",
+        "A character, or comma, semicolon, tab or space.")] = None,
+    decimal: Annotated[str | None, flag("--decimal", "MARK", "point or comma.")] = None,
+    encoding: Annotated[str | None, flag("--encoding", "NAME", "Such as cp1251 or gbk.")] = None,
+    sheet: Annotated[str | None, flag("--sheet", "NAME", "A name, or a number from 1.")] = None,
+) -> "ReadOptions":
+    from covey.tables import ReadOptions
+
+    if no_label and label is not None:
+        raise CoveyError("--label and --no-label contradict each other; drop one")
+    return ReadOptions(
+        header=header, skip=skip, footer=footer, delimiter=delimiter, decimal=decimal,
+        encoding=encoding, sheet=sheet, label=False if no_label else label,
+        columns=_names(columns) if columns else None, ignore=_names(ignore or []),
+    )
+# fmt: on
+
+
+def _k(text: str | None) -> int | range | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"\s*(-?\d{1,18})\s*(?:(?:\.\.|-|:)\s*(\d{1,18})\s*)?", text)
+    if found is None:
+        raise CoveyError(f"-k takes a whole number, or a range such as 2..7; not {text!r}")
+    return int(found[1]) if found[2] is None else range(int(found[1]), int(found[2]) + 1)
+
+
+def _ps(text: str) -> list[float]:
+    try:
+        return [float(each) for each in text.split(",")]
+    except ValueError:
+        raise CoveyError(
+            f"-p takes a number above 0, inf, or a list such as 1,2,inf; not {text!r}"
+        ) from None
+
+
+def _file_or_fraction(text: str | None) -> str | float | None:
+    if text is None or Path(text).is_file():
+        return text
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        return text
+
+
+def _names(lists: list[str]) -> list[str]:
+    """Each flag's value is one line of CSV, so a name with a comma goes in double quotes."""
+    import csv
+
+    return [name for line in csv.reader(lists, skipinitialspace=True) for name in line if name]

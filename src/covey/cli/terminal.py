@@ -1,0 +1,84 @@
+"""Everything that reaches the terminal: results on stdout; notices and progress on stderr."""
+
+import re
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+# Control characters move the cursor or start an escape sequence; the others reorder the line.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_QUIET_SECONDS = 0.5
+
+
+def inert(text: str) -> str:
+    """One line of text that a terminal only shows."""
+    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def show(lines: Iterable[str]) -> None:
+    sys.stdout.writelines(inert(line) + "\n" for line in lines)
+
+
+def tell(message: str) -> None:
+    """One line on stderr, after whatever stdout has had."""
+    sys.stdout.flush()
+    print(inert(message), file=sys.stderr, flush=True)
+
+
+def tell_notices(notices: Iterable[str]) -> None:
+    for notice in notices:
+        tell(f"Note: {notice}")
+
+
+class _Bar:
+    """One line that follows the current stage, once the work has proved long."""
+
+    def __init__(self) -> None:
+        self.start = time.monotonic()
+        self.lock = threading.Lock()
+        self.display: Any = None
+        self.stage: str | None = None
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if time.monotonic() - self.start < _QUIET_SECONDS:
+            return
+        with self.lock:
+            if self.display is None:
+                self.display = _display()
+            if stage != self.stage:
+                for task in self.display.task_ids:
+                    self.display.remove_task(task)
+                self.display.add_task(stage[:1].upper() + stage[1:], total=total or None)
+                self.stage = stage
+            self.display.update(self.display.task_ids[0], completed=done, total=total or None)
+
+
+def _display() -> Any:
+    from rich import progress
+    from rich.console import Console
+
+    display = progress.Progress(
+        progress.SpinnerColumn(finished_text=" "),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        console=Console(file=sys.stderr),
+        transient=True,
+        redirect_stdout=False,
+    )
+    display.start()
+    return display
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
+    """A `progress` callback for the library, or None where stderr is not a terminal."""
+    bar = _Bar()
+    try:
+        yield bar if sys.stderr.isatty() else None
+    finally:
+        if bar.display is not None:
+            bar.display.stop()

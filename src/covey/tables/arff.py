@@ -71,7 +71,7 @@ def read_arff(source: Source, encoding: str) -> Grid:
                 done += text.count("\n")
 
     declared = {at: attribute.kind for at, attribute in enumerate(attributes)}
-    notices = {}
+    notices: dict[str, None] = {}
     if weighted:
         declared[width - 1] = "text"
         notices[f"the rows have weights, which count only with --weights '{_WEIGHT}'"] = None

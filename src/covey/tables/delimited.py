@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 
 import polars as pl
@@ -12,8 +13,9 @@ from covey.errors import CoveyError
 from covey.tables import limits
 from covey.tables.grid import LINE, Block, Dialect, Grid, block_of, counted
 from covey.tables.layout import HEAD_CELLS, HEAD_ROWS, Layout, Row, data_rows, find_layout
+from covey.tables.numbers import kind_of
 from covey.tables.options import ReadOptions
-from covey.tables.source import Source
+from covey.tables.source import BLOCK_SIZE, Source
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _SNIFFED_LINES = 20
@@ -25,6 +27,11 @@ def read_delimited(source: Source, encoding: str, options: ReadOptions) -> Grid:
         skip = options.skip or 0
         lines = islice(source.lines(stream), skip, None)
         top = _top_lines(lines)
+        if any(4 * line.count("\0") > len(line) > 4 for line in top[:1]):
+            raise CoveyError(
+                f"{source.name} is not {encoding} text, nor a format that covey reads; if it is "
+                "text, name its encoding, as in --encoding utf-16-le"
+            )
         stated = re.fullmatch(r'"?sep=(.)"?[,;\s]*', top[0], re.IGNORECASE) if top else None
         if stated:
             top[0] = "\n"
@@ -39,6 +46,8 @@ def read_delimited(source: Source, encoding: str, options: ReadOptions) -> Grid:
 
     def blocks() -> Iterator[Block]:
         cells = _blocks(source, encoding, delimiter, layout)
+        if source.size > BLOCK_SIZE:
+            cells = _one_ahead(cells)
         return data_rows(cells, layout, options.footer, "line", notices)
 
     details = [_DELIMITERS.get(delimiter, repr(delimiter))] * (delimiter != ",")
@@ -60,7 +69,7 @@ def _top_lines(lines: Iterator[str]) -> list[str]:
     filled = size = 0
     for line in lines:
         top.append(line)
-        filled += bool(line.strip()) and not line.startswith("#")
+        filled += bool(line.strip()) and not line.startswith("# ")
         size += len(line)
         if filled >= HEAD_ROWS or (filled >= _SNIFFED_LINES and size > 10 * HEAD_CELLS):
             break
@@ -71,12 +80,21 @@ def _sniff(top: Sequence[str]) -> str:
     from clevercsv import Detector
 
     # Titles come first and footers last, so the middle shows the table's own dialect.
-    lines = [line.strip(" \n") for line in top if line.strip() and not line.startswith("#")]
+    lines = [line.strip(" \n") for line in top if line.strip() and not line.startswith("# ")]
     start = max(0, len(lines) - _SNIFFED_LINES) // 2
-    sample = "\n".join(lines[start : start + _SNIFFED_LINES])[:_SNIFFED_CHARACTERS]
+    sample = "\n".join(map(_plain_numbers, lines[start : start + _SNIFFED_LINES]))
+    sample = sample[:_SNIFFED_CHARACTERS].replace("\0", "")
     sample = re.sub(r" *([,;\t|]) *| +", lambda gap: gap[1] or " ", sample)
     dialect = Detector().detect(sample, delimiters=list(_DELIMITERS))
     return str(dialect.delimiter or ",") if dialect else ","
+
+
+def _plain_numbers(line: str) -> str:
+    """The marks inside 1 234,5 would pass for delimiters, so such a field becomes 0."""
+    fields = re.split(r"([;\t|])", line[:_SNIFFED_CHARACTERS])
+    if len(fields) == 1:
+        return fields[0]
+    return "".join("0" if kind_of(field) == "number" else field for field in fields)
 
 
 def _records(name: str, lines: Iterable[str], delimiter: str, above: int) -> Iterator[Row]:
@@ -140,20 +158,29 @@ def _blocks(source: Source, encoding: str, delimiter: str, layout: Layout) -> It
     with source.text(encoding) as stream:
         done = sum(1 for _ in islice(source.lines(stream), layout.first_line - 1))
         for text in source.passages(stream):
-            count = text.count("\n")
             block = regular_block(text, delimiter, len(layout.header), done)
-            if block is None:
+            if block is not None:
+                done += block.height
+            else:
                 # A quoted cell may run on past the passage, so the rest of the file follows it.
                 lines = chain(io.StringIO(text), source.lines(stream))
-                rows, end = [], done + count
+                rows, end = [], done + text.count("\n")
                 for row in _records(source.name, lines, delimiter, done):
                     rows.append(_fitted(source.name, row, delimiter, layout))
-                    count = row.line + sum(cell.count("\n") for cell in row.cells) - done
-                    if done + count >= end:
+                    done = row.line + sum(cell.count("\n") for cell in row.cells)
+                    if done >= end:
                         break
                 cells, numbers = [row.cells for row in rows], [row.line for row in rows]
                 block = block_of(cells, numbers, len(layout.header))
-            done += count
+            yield block
+
+
+def _one_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Split the next block on another core while the caller works on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = pool.submit(next, blocks, None)
             yield block
 
 
@@ -171,7 +198,9 @@ def regular_block(text: str, delimiter: str, width: int, above: int) -> Block | 
         block = pl.read_csv(content.encode(), separator=delimiter, infer_schema=False)
     except pl.exceptions.PolarsError:
         return None
-    if block.height != text.count("\n") or (delimiter == " " and block[names[-1]].has_nulls()):
+    if '"' in text and block.height != text.count("\n"):
+        return None
+    if delimiter == " " and block[names[-1]].has_nulls():
         return None
     return block.with_columns(pl.int_range(above + 1, above + 1 + block.height).alias(LINE))
 

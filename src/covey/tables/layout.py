@@ -18,11 +18,12 @@ HEAD_ROWS = 200
 HEAD_CELLS = 20_000
 _FOOTER_ROWS = 30
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|-")
-_TOTAL = re.compile(
-    r"(grand |sub)?totals?|totale|sum|summe|gesamt|somme|suma|average|avg|mean|median|mittelwert"
-    r"|std|stdev|count|min|max",
-    re.IGNORECASE,
+_TOTALS = frozenset(
+    {"total", "totals", "grand total", "subtotal", "totale", "sum", "summe", "gesamt", "somme"}
+    | {"suma", "average", "avg", "mean", "mittelwert"}
 )
+# One of these alone may be a name (Max); two of them make a summary.
+_STATISTICS = frozenset({"min", "max", "minimum", "maximum", "median", "std", "stdev", "count"})
 
 
 class Row(NamedTuple):
@@ -38,6 +39,7 @@ class Row(NamedTuple):
         first = self.cells[0].strip() if self.cells else ""
         return first.startswith("```") or (
             first.startswith("#")
+            and not re.match(r"# (of |\d+$)", first)
             and kind_of(first) == "text"
             and (first.startswith("# ") or len(self.filled) == 1)
         )
@@ -172,12 +174,10 @@ def _is_years(row: Row, layout: Layout) -> bool:
 def _numbers_are_names(rows: Sequence[Row], layout: Layout) -> bool:
     """Years, wavelengths, or pandas' 0, 1, 2, above rows that look nothing like them."""
     first, *below = rows
-    if len(below) < 2:
+    if len(below) < 2 or not _is_series(first, layout):
         return False
     if _is_years(first, layout):
         return not any(re.search(r"\b(19|20)\d\d\b(?![.,])", " ".join(row.cells)) for row in below)
-    if not _is_series(first, layout):
-        return False
     numbers = _whole_numbers(first, layout)
     if numbers[:2] == [0, 1] and not first.cells[0].strip() and 0 in layout.numeric:
         return True
@@ -205,7 +205,7 @@ def _names(header: Row | None, data: Sequence[Row]) -> tuple[str, ...]:
         return ("",) * width
     names = list(header.cells)
     if header.is_comment:  # as NumPy writes a header
-        names[0] = names[0].lstrip("# ")
+        names[0] = names[0].removeprefix("# ")
     firsts = [row.cells[0].strip() for row in data if len(row.cells) == width]
     if width == len(names) + 1 and all(row.cells[-1].strip() for row in data[:1]):
         counts = firsts == [str(number + 1) for number in range(len(firsts))]
@@ -252,28 +252,31 @@ def _row(cells: Sequence[object]) -> Row:
 def _without_filler(block: Block, layout: Layout) -> Block:
     # The first cell rules out nearly every row, which spares a look at the others.
     first = block["0"].fill_null("").str.strip_chars_start()
-    suspect = (first == "") | first.str.starts_with("#") | (first == layout.header[0].lstrip())
+    suspect = first.is_in(["", layout.header[0].lstrip()]) | first.str.contains("^(#|```)")
     if not suspect.any():
         return block
     suspects = block.filter(suspect)
     cells = pl.exclude(LINE).fill_null("")
     joined = suspects.select(pl.concat_str(cells, separator="\x1f")).to_series()
     filler = joined.str.contains(r"^[\s\x1f]*$") | (joined == "\x1f".join(layout.header))
-    comment = joined.str.contains(r"^\s*#(?: .*|[^\x1f]*[\s\x1f]*)$")
-    comment &= ~joined.str.contains(r"^\s*#(?:N/A|NV|DIV/0!|NAME\?|[A-Z]+!| ?\d+)\s*(?:\x1f|$)")
-    return block.filter(~pl.col(LINE).is_in(suspects[LINE].filter(filler | comment).implode()))
+    marked = suspects.filter(joined.str.contains(r"^\s*(?:# |```|#[^\x1f]*[\s\x1f]*$)"))
+    comments = [row.line for row in map(_row, marked.iter_rows()) if row.is_comment]
+    return block.filter(~pl.col(LINE).is_in([*suspects[LINE].filter(filler), *comments]))
 
 
 def _footer_length(tail: Sequence[Row], layout: Layout) -> int:
     """How many of the last rows are totals or notes."""
     usual_words = max((len(row.cells[0].split()) for row in tail[: len(tail) // 2 + 1]), default=0)
+    titles = ["".join(row.filled[:1]).rstrip(":").lower() for row in tail]
+    summaries = _TOTALS | (_STATISTICS if len(_STATISTICS.intersection(titles)) > 1 else set())
     length = 0
     for at in range(len(tail) - 1, 0, -1):
         row = tail[at]
         tally, words = layout.tally(row), row.filled
-        if _TOTAL.fullmatch(words[0].rstrip(":")) and tally["number"]:
-            repeated = any(words[0] in other.filled for other in tail[:at])
-            if repeated:
+        if not words:
+            continue
+        if titles[at] in summaries and tally["number"]:
+            if titles.count(titles[at]) > 1:  # then it is a class of rows
                 break
             length = len(tail) - at
         elif tally["typo"] or 2 * tally["number"] > len(layout.numeric):

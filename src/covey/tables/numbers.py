@@ -94,10 +94,11 @@ def parse(cells: pl.Series, form: NumberFormat) -> tuple[NDArray[np.float64], ND
 
 
 def _plain(cells: pl.Series, decimal: str) -> pl.Series:
-    if decimal == ",":
-        # Points are spoiled first, so that 25.938 does not pass for a plain number.
-        cells = cells.str.replace_all(".", "_", literal=True).str.replace(",", ".", literal=True)
-    return cells.cast(pl.Float64, strict=False)
+    if decimal == ".":
+        return cells.cast(pl.Float64, strict=False)
+    values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    grouped = cells.str.contains(".", literal=True)  # here 25.938 is not a plain number
+    return values.set(grouped, None) if grouped.any() else values
 
 
 def _spaced(cells: pl.Series, form: NumberFormat) -> pl.Series:

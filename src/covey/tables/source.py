@@ -15,7 +15,7 @@ from covey.errors import CoveyError, TooLarge
 from covey.tables import limits
 
 BLOCK_SIZE = 4 * 2**20
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,11 @@ class Source:
     def find_encoding(self) -> str:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(self.content(), cp_isolation=_ENCODINGS).best()
+        # The library scores text by how much it looks like prose. Columns of numbers never do,
+        # and that made it take valid UTF-8 for cp1252, so these settings turn the score off.
+        match = from_bytes(
+            self.content(), steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS
+        ).best()
         if match is None:
             raise CoveyError(
                 f"{self.name} is not a table in a format that covey reads, or is text in an "

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -24,7 +24,7 @@ _DATE = re.compile(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Column:
     """One of the file's columns. The counts grow as `convert` reads on."""
 
@@ -74,7 +74,7 @@ def survey(grid: Grid, first: Block, names: Sequence[str], decimal: str | None) 
         cells = [cell.strip() for cell in as_text(top[str(index)]).to_list() if cell]
         kinds = [kind_of(cell) for cell in cells]
         sample = [c for c, k in zip(cells, kinds, strict=True) if k not in ("blank", "missing")]
-        if "number" in kinds or not sample:
+        if 2 * (kinds.count("number") + kinds.count("typo")) >= len(sample):
             kind = "number"
         else:
             kind = "date" if 2 * sum(map(bool, map(_DATE.match, sample))) > len(sample) else "text"
@@ -89,7 +89,6 @@ def survey(grid: Grid, first: Block, names: Sequence[str], decimal: str | None) 
 
 def _settle_decimals(grid: Grid, columns: Sequence[Column]) -> None:
     """A column's own numbers show its decimal mark; failing that, the file's other numbers."""
-    columns = [c for c in columns if 2 * sum(map(_is_number, c.sample)) >= len(c.sample)]
     if not columns:
         return
     cells = pl.Series([cell for column in columns for cell in column.sample], dtype=pl.String)
@@ -115,10 +114,6 @@ def _settle_decimals(grid: Grid, columns: Sequence[Column]) -> None:
     for at, column in enumerate(columns):
         column.form = NumberFormat(own[at] or shared or ".", column.form.unit)
         column.doubt = None if own[at] or shared else doubts.get(at)
-
-
-def _is_number(cell: str) -> bool:
-    return kind_of(cell) == "number"
 
 
 def _marks(cells: pl.Series, owners: NDArray[np.intp], count: int) -> list[str | None]:
@@ -152,8 +147,9 @@ def convert(
         limits.check_shape(grid.name, rows, len(grid.header))
         values = np.empty((len(columns), block.height))
         by_form: dict[NumberFormat | None, list[Column]] = defaultdict(list)
-        for column, dtype in zip(columns, _types(block, columns), strict=True):
-            typed = dtype.is_numeric() or dtype == pl.Boolean
+        types = block.dtypes
+        for column in columns:
+            typed = types[column.index].is_numeric() or types[column.index] == pl.Boolean
             by_form[None if typed else column.form].append(column)
         for form, group in by_form.items():
             values[[order[column.index] for column in group]] = _read(block, group, form)
@@ -169,11 +165,6 @@ def convert(
     return Converted(order, parts, np.concatenate(lines), joined)
 
 
-def _types(block: Block, columns: Sequence[Column]) -> list[pl.DataType]:
-    types = block.dtypes
-    return [types[column.index] for column in columns]
-
-
 def _read(block: Block, group: Sequence[Column], form: NumberFormat | None) -> NDArray[np.float64]:
     """(columns, rows) values; notes on each column how many cells are numbers, and are not."""
     if form is None:
@@ -182,15 +173,13 @@ def _read(block: Block, group: Sequence[Column], form: NumberFormat | None) -> N
     else:
         values, faults = parse(_flat(block, group), form)
     faults = np.union1d(faults, np.flatnonzero(np.isinf(values)))
-    values = values.reshape(len(group), block.height)
+    matrix = values.reshape(len(group), block.height)
     bounds = np.searchsorted(faults, np.arange(len(group) + 1) * block.height).tolist()
-    counts = np.isfinite(values).sum(axis=1).tolist()
-    for column, count, start, end in zip(
-        group, counts, bounds, islice(bounds, 1, None), strict=False
-    ):
+    counts = np.isfinite(matrix).sum(axis=1).tolist()
+    for column, count, (start, end) in zip(group, counts, pairwise(bounds), strict=True):
         column.numbers += count
         column.faults += end - start
         if end > start and column.fault is None:
             row = int(faults[start] % block.height)
             column.fault = block[LINE][row], str(block[str(column.index)][row]).strip()
-    return values
+    return matrix

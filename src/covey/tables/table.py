@@ -1,5 +1,7 @@
 """A file's numbers, ready to cluster, with what is needed to speak of them in the file's terms."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +12,7 @@ import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
 from covey.display import html_table
-from covey.tables.grid import Dialect, Grid
+from covey.tables.grid import Dialect, Grid, counted, listed
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,22 @@ class Label:
     classes: tuple[str, ...]  # sorted
     codes: NDArray[np.intp]  # each row's place in `classes`, or -1 for none
 
+    @classmethod
+    def of(cls, name: str, cells: pl.Series) -> "Label":
+        """Spellings that look the same, and 1 and 1.0, are one class."""
+        cells = cells.cast(pl.String).fill_null("")
+        tidy = {
+            cell: re.sub(
+                r"^(-?\d+)\.0+$", r"\1", " ".join(unicodedata.normalize("NFC", cell).split())
+            )
+            for cell in cells.unique()
+        }
+        found = set(tidy.values()) - {"", "?", "NA", "NaN", "#N/A"}
+        classes = sorted(found, key=lambda text: (len(text) if text.isdecimal() else np.inf, text))
+        places = {text: place for place, text in enumerate(classes)}
+        codes = cells.replace_strict({cell: places.get(text, -1) for cell, text in tidy.items()})
+        return cls(name, tuple(classes), codes.to_numpy().astype(np.intp))
+
     @property
     def values(self) -> NDArray[np.object_]:
         """Each row's class, or "" for none."""
@@ -48,10 +66,8 @@ class Table:
     label: Label | None
     weights: NDArray[np.float64] | None
     weights_column: str | None
-    description: str  # one line: what was read, and what was left out
     notices: tuple[str, ...]
     path: Path | None  # None for a pipe
-    dialect: Dialect
     grid: Grid = field(repr=False)
     places: NDArray[np.int64] | None = None  # `lines`, where it is not 1, 2, 3, ...
 
@@ -63,6 +79,27 @@ class Table:
     @property
     def name(self) -> str:
         return self.grid.name
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.grid.dialect
+
+    @property
+    def description(self) -> str:
+        """One line: what was read, and what was left out."""
+        how = f" ({', '.join(self.grid.details)})" * bool(self.grid.details)
+        shape = f"{counted(len(self), 'row')}, {counted(len(self.columns), 'column')}"
+        names = f" ({listed(self.columns)})" * self.schema.named
+        parts = [f"{listed([self.name])}{how}: {shape}{names}"]
+        if self.label:
+            parts.append(f"label {listed([self.label.name])}")
+        if self.weights_column:
+            parts.append(f"weights {listed([self.weights_column])}")
+        if self.carried:
+            left_out = [f"{listed([name])} ({why})" for name, why in self.carried.items()]
+            more = f" and {len(left_out) - 8:,} more" * (len(left_out) > 8)
+            parts.append(f"left out {', '.join(left_out[:8])}{more}")
+        return "; ".join(parts)
 
     @property
     def stem(self) -> str:
@@ -113,6 +150,6 @@ def as_text(cells: pl.Series) -> pl.Series:
     """A column of any Parquet type as text."""
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
         return pl.Series(
-            [None if cell is None else str(cell) for cell in cells.to_list()], dtype=str
+            [None if cell is None else str(cell) for cell in cells.to_list()], dtype=pl.String
         )
     return cells.cast(pl.String)

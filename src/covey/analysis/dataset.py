@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -94,6 +95,11 @@ class Dataset:
     def inputs(self) -> list[Path]:
         return [self.table.path] if self.table.path else []
 
+    @property
+    def whole(self) -> bool:
+        """Whether `table` has one row for each thing clustered."""
+        return self.count == len(self.table)
+
     def scaled(self, values: NDArray[Any]) -> NDArray[Any]:
         return self.scaling.apply(values) if self.scaling else values
 
@@ -110,8 +116,25 @@ class Dataset:
         labels = np.asarray(clustering.labels)
         if self.kept is not None:
             labels = with_omitted(labels, self.kept, self.table, self.scaling, clustering.rule)
-        label = self.table.label if self.count == len(self.table) else None
+        label = self.table.label if self.whole else None
         return Placement.of(labels, clustering.k, label)
+
+    def plotted(self, clustering: Clustering) -> tuple[NDArray[Any], Clustering]:
+        """Rows in memory to draw, and the clustering of just those."""
+        return self.rows, clustering
+
+    @cached_property
+    def row_names(self) -> list[str] | None:
+        """What the file calls each of its rows, if it has a column for that."""
+        table = self.table
+        return table.texts(table.id_column) if table.id_column and self.whole else None
+
+    def leaf_names(self) -> list[str] | None:
+        """For each fitted row, its name or its number in the file; None where those are 1, 2, 3."""
+        names = self.row_names
+        if self.kept is None:
+            return names
+        return [names[row] if names else str(row + 1) for row in self.kept.tolist()]
 
     def model(self, clustering: Clustering) -> Model:
         return Model.of(clustering, self.table, scaling=self.scaling, fill=self.fill)
@@ -130,7 +153,7 @@ class Dataset:
     ) -> None:
         assert placement.labels is not None
         path, clusters = outputs.stage(self.clustered_paths(base)[0]), from_one(placement.labels)
-        if self.count == len(self.table):
+        if self.whole:
             write_clustered(path, self.table, {"cluster": clusters}, progress)
         else:  # a condensed matrix has a row for each pair, and none for each thing
             write_csv(path, {"row": np.arange(1, self.count + 1), "cluster": clusters})

@@ -48,27 +48,15 @@ def write_results(
         columns = zip(data.table.columns, centers.T.copy(), strict=True)
         write_csv(outputs.stage(path("centroids.csv")), columns, dialect)
     if isinstance(analysis, HacAnalysis):
-        names = _row_names(data)
-        write_csv(outputs.stage(path("merges.csv")), _merge_columns(analysis, names), dialect)
-        newick = analysis.tree.to_newick(_leaf_names(data, names))
+        write_csv(outputs.stage(path("merges.csv")), _merge_columns(analysis), dialect)
+        newick = analysis.tree.to_newick(data.leaf_names())
         outputs.stage(path("tree.nwk")).write_text(newick.rstrip() + "\n", encoding="utf-8")
     write_csv(outputs.stage(folder / "errors.csv"), error_table(analysis), dialect)
     if centers is not None:
         data.model(clustering).save(outputs.stage(folder / "model.json"))
 
 
-def _row_names(data: Dataset) -> list[str] | None:
-    table = data.table
-    return table.texts(table.id_column) if table.id_column and data.count == len(table) else None
-
-
-def _leaf_names(data: Dataset, names: list[str] | None) -> list[str] | None:
-    if data.kept is None:
-        return names
-    return [names[row] if names else str(row + 1) for row in data.kept.tolist()]
-
-
-def _merge_columns(analysis: HacAnalysis, names: list[str] | None) -> dict[str, Any]:
+def _merge_columns(analysis: HacAnalysis) -> dict[str, Any]:
     tree, merges, data = analysis.tree, analysis.merges, analysis.data
     columns: dict[str, Any] = dict(zip(("a", "b", "new"), merges.T.copy(), strict=True))
     columns |= {"height": tree.heights, "size": tree.merge_sizes}
@@ -76,12 +64,12 @@ def _merge_columns(analysis: HacAnalysis, names: list[str] | None) -> dict[str, 
         columns["squared_error"] = tree.squared_errors[1:]
     except TooLarge:  # errors.csv still holds a spread of them
         columns["squared_error"] = np.full(len(merges), np.nan)
-    if data.count == len(data.table):
+    if data.whole:
         for side in ("a", "b"):
             joined = columns[side] > data.count
             rows = np.where(joined, 0, columns[side] - 1)
             unit = data.table.grid.unit
             columns[f"{side}_{unit}"] = np.ma.array(data.table.lines[rows], mask=joined)
-            if names:
+            if names := data.row_names:
                 columns[f"{side}_name"] = np.where(joined, None, np.array(names, object)[rows])  # type: ignore[call-overload]
     return columns

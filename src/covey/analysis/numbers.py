@@ -1,6 +1,7 @@
 """Numbers as people read them, and as they may type them back."""
 
 import math
+import re
 from collections.abc import Iterable
 from decimal import ROUND_CEILING, Context
 from typing import TYPE_CHECKING
@@ -47,6 +48,11 @@ def threshold_text(tree: "Hierarchy", threshold: float) -> str:
         if nearest == threshold or upward < limit:
             return f"{nearest if nearest == threshold else upward:.{digits}g}"
     return repr(float(threshold))
+
+
+def natural_order(text: str) -> str:
+    """A sort key under which part.2 comes before part.10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)
 
 
 def _trimmed(text: str) -> str:

@@ -8,14 +8,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from covey.analysis.dataset import Dataset
+from covey.analysis.numbers import natural_order
 from covey.analysis.options import Options
-from covey.errors import CoveyError, import_extra
+from covey.analysis.parts import Parts, connected
+from covey.errors import CoveyError
 from covey.tables import ReadOptions, read_table
 
 if TYPE_CHECKING:
     from covey.points import Progress
 
 _PARQUET = (".parquet", ".parq", ".pq")
+# Spark's and Hive's own files, and covey's results, which would count each row twice.
+_NOT_DATA = re.compile(r"^[._]|_(kmeans|hc)_cluster(\.parquet)?$")
 
 
 @contextmanager
@@ -31,9 +35,7 @@ def open_dataset(
     if files is None:
         yield Dataset.of(read_table(file, read, progress=progress), options, read)
         return
-    import_extra("distributed", "dask")
     from covey.analysis.partitioned import PartitionedDataset
-    from covey.analysis.parts import Parts, connected
 
     with connected(scheduler, options.threads):
         yield PartitionedDataset.of_parts(Parts.of(files, read), options, progress)
@@ -46,8 +48,7 @@ def parquet_files(file: str, scheduler: str | None = None) -> list[Path] | None:
         found = [
             each
             for each in path.rglob("*")
-            # Spark and Hive keep their own files under such names.
-            if not any(part.startswith((".", "_")) for part in each.relative_to(path).parts)
+            if not any(_NOT_DATA.search(part) for part in each.relative_to(path).parts)
         ]
     elif not path.exists() and any(mark in file for mark in "*?["):
         found = [Path(each) for each in glob.glob(file, recursive=True)]  # noqa: PTH207
@@ -61,9 +62,4 @@ def parquet_files(file: str, scheduler: str | None = None) -> list[Path] | None:
             f"found no Parquet files in {file}; a folder, a pattern and --scheduler are for "
             "Parquet, and other formats are read one file at a time"
         )
-    return sorted(files, key=_natural)
-
-
-def _natural(path: Path) -> list[str]:
-    """So that part.2 comes before part.10."""
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts]
+    return sorted(files, key=lambda each: natural_order(str(each)))

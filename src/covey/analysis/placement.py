@@ -1,11 +1,13 @@
 """Where a file's rows went, and how that agrees with their known classes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from covey.analysis.numbers import natural_order
 from covey.tables import Label
 
 _MOST_CELLS = 1_000_000
@@ -32,6 +34,21 @@ class Agreement:
             counts = np.bincount(labels * width + codes, minlength=k * width).reshape(k, width)
         return cls(label.name, label.classes, counts, adjusted_rand(labels, codes))
 
+    @classmethod
+    def joined(cls, parts: Sequence["Agreement"]) -> "Agreement | None":
+        """Of several files together, each of which may lack some classes."""
+        tables = [part.counts for part in parts if part.counts is not None]
+        if not parts or len(tables) < len(parts):
+            return None
+        from covey.selection import adjusted_rand_of_counts
+
+        classes = sorted({name for part in parts for name in part.classes}, key=natural_order)
+        places = {name: at for at, name in enumerate(classes)}
+        counts = np.zeros((len(tables[0]), len(classes)), np.int64)
+        for part, table in zip(parts, tables, strict=True):
+            counts[:, [places[name] for name in part.classes]] += table
+        return cls(parts[0].column, tuple(classes), counts, adjusted_rand_of_counts(counts))
+
 
 @dataclass(frozen=True, eq=False)
 class Placement:
@@ -45,6 +62,15 @@ class Placement:
     def of(cls, labels: NDArray[Any], k: int, label: Label | None) -> "Placement":
         sizes = np.bincount(labels + 1, minlength=k + 1)[1:]
         return cls(labels, sizes, Agreement.of(label, labels, k))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Placement"]) -> "Placement":
+        labels = [part.labels for part in parts if part.labels is not None]
+        return cls(
+            np.concatenate(labels) if labels else None,
+            np.sum([part.sizes for part in parts], axis=0),
+            Agreement.joined([part.agreement for part in parts if part.agreement]),
+        )
 
 
 def from_one(labels: NDArray[Any]) -> NDArray[Any]:

@@ -12,6 +12,7 @@ import typer
 import covey
 from covey.cli.hac import hac
 from covey.cli.kmeans import kmeans
+from covey.cli.predict import predict
 from covey.cli.terminal import inert, tell
 from covey.errors import CoveyError
 from covey.kernels import on_compile
@@ -26,7 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (kmeans, hac):
+for command in (kmeans, hac, predict):
     app.command()(command)
 
 

@@ -59,6 +59,7 @@ Out = Annotated[Path | None, flag("--out", "DIR", "Write the result files to thi
 Json = Annotated[bool, flag("--json", None, "Print one JSON object instead of the summary.")]
 Plots = Annotated[bool, flag("--plots/--no-plots", None, "Whether --out holds the plots too.")]
 Weights = Annotated[str | None, flag("--weights", "COLUMN", "How much each row counts in k-means.")]
+Threads = Annotated[int | None, flag("--threads", "N", "Default: one for each core.")]
 Scheduler = Annotated[str | None, flag("--scheduler", "ADDRESS",
     "Work on Parquet files with this Dask cluster, not a local one.")]
 
@@ -78,7 +79,7 @@ def shared_flags(
         "Rows with gaps: omit from the fit and then assign (default), or fill with the mean.",
     )] = "omit",
     seed: Annotated[int, flag("--seed", "N", "For searches and samples. Default 0.")] = 0,
-    threads: Annotated[int | None, flag("--threads", "N", "Default: one for each core.")] = None,
+    threads: Threads = None,
 ) -> "Options":
     from covey.analysis import Options
     from covey.norms import Norm

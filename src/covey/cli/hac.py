@@ -40,4 +40,4 @@ def hac(
         destination.check(data)
         analysis = analyse_hac(data, method, progress)
         written = destination.write(analysis, progress)
-    present(analysis, written, as_json)
+    present(analysis, out, written, as_json)

@@ -1,0 +1,144 @@
+"""New rows placed by a saved model."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey.analysis.files import named
+from covey.analysis.opening import parquet_files
+from covey.analysis.parts import Part, Parts, connected, on_workers
+from covey.analysis.placement import Placement, from_one
+from covey.analysis.summary import agreement_fields
+from covey.tables import Model, Outputs, ReadOptions, Table, read_table, write_clustered
+from covey.tables.missing import row_blocks
+
+if TYPE_CHECKING:
+    from covey.points import Progress
+
+
+@dataclass(frozen=True)
+class PredictOptions:
+    folder: Path | None = None  # where to write the rows with their clusters
+    threads: int | None = None
+    scheduler: str | None = None
+    gather: bool = False  # whether to bring the labels of many files back from the workers
+
+
+@dataclass(frozen=True, eq=False)
+class Predicted:
+    description: str
+    count: int
+    placement: Placement
+    distances: NDArray[np.float64] | None  # None, like the labels, if they stayed on workers
+    squared_error: float  # of the complete rows, around the model's centres
+    notices: tuple[str, ...]
+
+    def fields(self, model: Model) -> dict[str, Any]:
+        """The object of `--json`."""
+        assert self.placement.labels is not None
+        return {
+            "algorithm": model.algorithm,
+            "rows": self.count,
+            "columns": model.columns,
+            "scale": model.scaling and model.scaling.method,
+            "k": model.k,
+            "sizes": self.placement.sizes,
+            "squared_error": self.squared_error,
+            "labels": from_one(self.placement.labels),
+            "distances": self.distances,
+            **agreement_fields(self.placement.agreement),
+            "notices": self.notices,
+        }
+
+
+def predict_file(
+    model: Model,
+    file: str,
+    read: ReadOptions,
+    options: PredictOptions,
+    outputs: Outputs,
+    progress: "Progress | None" = None,
+) -> Predicted:
+    """Place the rows of a file, or of a folder of Parquet files, and stage them in `outputs`."""
+    files, folder = parquet_files(file, options.scheduler), options.folder
+    if files is None:
+        table, path = read_table(file, read, like=model.schema, progress=progress), None
+        if folder is not None:
+            name = "cluster" + table.clustered_suffix
+            path = outputs.stage(named(folder, table.stem, model.algorithm, name))
+        return _predicted(model, table, path, options.threads, progress)
+
+    parts = Parts.of(files, read, model.schema)
+    paths: list[Any] = [None] * len(parts.each)
+    if folder is not None:
+        base = named(folder, parts.stem, model.algorithm, "cluster")
+        paths = [outputs.stage(path) for path in parts.paths_in(base)]
+    with connected(options.scheduler, options.threads):
+        jobs = zip(parts.each, paths, strict=True)
+        tasks = (partial(_predicted_part, model, *job, options.gather) for job in jobs)
+        each = on_workers(tasks, "placing", progress)
+    count = sum(one.count for one in each)
+    notices = [
+        f"{part.path.name}: {notice}"
+        for part, one in zip(parts.each, each, strict=True)
+        for notice in one.notices
+    ]
+    if len(notices) > 5:
+        notices[4:] = [f"and {len(notices) - 4:,} more such notices, on this and later files"]
+    return Predicted(
+        parts.described(count),
+        count,
+        Placement.joined([one.placement for one in each]),
+        np.concatenate([one.distances for one in each]) if options.gather else None,
+        sum(one.squared_error for one in each),
+        tuple(notices),
+    )
+
+
+def _predicted_part(model: Model, part: Part, path: Path | None, gather: bool) -> Predicted:
+    found = _predicted(model, part.read(), path, 1, None)
+    if gather:
+        return found
+    return replace(found, placement=replace(found.placement, labels=None), distances=None)
+
+
+def _predicted(
+    model: Model, table: Table, path: Path | None, threads: int | None, progress: "Progress | None"
+) -> Predicted:
+    found = model.assign(table, threads)
+    if path is not None:
+        added = {"cluster": from_one(found.labels), "distance": found.distances}
+        write_clustered(path, table, added, progress)
+    return Predicted(
+        table.description,
+        len(table),
+        Placement.of(found.labels, model.k, table.label),
+        found.distances,
+        _squared_error(model, table, found.labels),
+        table.notices + found.notices,
+    )
+
+
+def _squared_error(model: Model, table: Table, labels: NDArray[np.intp]) -> float:
+    """A tree's rule measures to rows, not centres, so the distances found cannot be reused."""
+    from covey.points import Workers, as_rows
+    from covey.points.pairs import to_partners
+
+    def fitted_units(rows: NDArray[Any]) -> NDArray[Any]:
+        return model.scaling.apply(rows) if model.scaling else rows
+
+    centers, workers, error, done = fitted_units(model.centers), Workers(), 0.0, 0
+    for block in row_blocks(table.values):
+        own, done = labels[done : done + len(block)], done + len(block)
+        if model.fill is not None:
+            block = np.where(np.isnan(block), model.fill, block)
+        if (complete := ~np.isnan(block).any(axis=1)).any():
+            rows = as_rows(fitted_units(block[complete]), model.norm, workers).shard.rows
+            lengths = to_partners(model.norm.p, rows, centers, own[complete], workers)
+            with np.errstate(over="ignore"):
+                error += float(np.sum(lengths**2))
+    return error

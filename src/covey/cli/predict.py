@@ -1,0 +1,46 @@
+"""covey predict"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from covey.cli import flags
+from covey.cli.terminal import progress_bar, show, tell_notices
+
+if TYPE_CHECKING:
+    from covey.tables import ReadOptions
+
+
+@flags.with_flags(read=flags.reading_flags)
+def predict(
+    model_file: Annotated[str, typer.Argument(metavar="MODEL", help="A model.json from --out.")],
+    file: flags.File,
+    *,
+    out: flags.Out = None,
+    as_json: flags.Json = False,
+    threads: flags.Threads = None,
+    read: "ReadOptions",
+    scheduler: flags.Scheduler = None,
+) -> None:
+    """Give new rows their clusters from a saved model.
+
+    \b
+    covey predict out/model.json new.csv --out placed
+    """
+    from covey.analysis import to_json
+    from covey.analysis.prediction import PredictOptions, predict_file
+    from covey.cli.summary import prediction_lines, written_lines
+    from covey.tables import Outputs, load_model
+
+    options = PredictOptions(out, threads, scheduler, gather=as_json)
+    with progress_bar() as progress, Outputs([Path(model_file), Path(file)]) as outputs:
+        if out is not None:
+            outputs.check(out / "cluster.csv")
+        model = load_model(model_file)
+        found = predict_file(model, file, read, options, outputs, progress)
+    if as_json:
+        print(to_json(found.fields(model) | {"files": list(map(str, outputs.paths))}))
+    else:
+        show([*prediction_lines(model, found), *written_lines(out, outputs.paths)])
+    tell_notices(found.notices)

@@ -157,7 +157,7 @@ def _refuse_split_decimals(name: str, head: Sequence[Row], layout: Layout) -> No
 def _blocks(source: Source, encoding: str, delimiter: str, layout: Layout) -> Iterator[Block]:
     with source.text(encoding) as stream:
         done = sum(1 for _ in islice(source.lines(stream), layout.first_line - 1))
-        for text in source.passages(stream):
+        for text in source.passages(stream, len(layout.header)):
             block = regular_block(text, delimiter, len(layout.header), done)
             if block is not None:
                 done += block.height

@@ -17,6 +17,7 @@ from covey.tables.options import ReadOptions
 HEAD_ROWS = 200
 HEAD_CELLS = 20_000
 _FOOTER_ROWS = 30
+_JUDGED_COLUMNS = 200  # enough to tell a row of data from any other
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|-")
 _TOTALS = frozenset(
     {"total", "totals", "grand total", "subtotal", "totale", "sum", "summe", "gesamt", "somme"}
@@ -32,7 +33,7 @@ class Row(NamedTuple):
 
     @property
     def filled(self) -> list[str]:
-        return [cell.strip() for cell in self.cells if cell.strip()]
+        return list(filter(None, map(str.strip, self.cells)))
 
     @property
     def is_comment(self) -> bool:
@@ -55,7 +56,7 @@ class Layout:
 
     def tally(self, row: Row) -> Counter[str]:
         """The kinds of cell that a row has in the columns of numbers."""
-        return Counter(kind_of(cell) for at, cell in enumerate(row.cells) if at in self.numeric)
+        return Counter(kind_of(row.cells[at]) for at in self.numeric if at < len(row.cells))
 
 
 def find_layout(name: str, head: Iterable[Row], options: ReadOptions, unit: str) -> Layout:
@@ -100,7 +101,7 @@ def find_layout(name: str, head: Iterable[Row], options: ReadOptions, unit: str)
 
 
 def _numeric_columns(rows: Sequence[Row]) -> frozenset[int]:
-    kinds = [[kind_of(cell) for cell in row.cells] for row in rows if not row.is_comment]
+    kinds = [list(map(kind_of, row.cells[:_JUDGED_COLUMNS])) for row in rows if not row.is_comment]
     kinds = [row for row in kinds if "number" in row]
     if not kinds:
         return frozenset()
@@ -235,14 +236,15 @@ def data_rows(
     if held is None:
         return
     if footer is None:
-        tail = [_row(cells) for cells in held.tail(_FOOTER_ROWS).iter_rows()]
+        judged = held.select(*held.columns[:-1][:_JUDGED_COLUMNS], LINE)
+        tail = [_row(cells) for cells in judged.tail(_FOOTER_ROWS).iter_rows()]
         footer = _footer_length(tail, layout)
         if footer:
             more = f" and the {footer - 1} below it" * (footer > 1)
             row = tail[-footer]
             notice = f"left out {unit} {row.line} ({_shown(row)}){more} as a footer"
             notices[f"{notice}; to keep it, use --footer 0"] = None
-    yield held.head(max(0, held.height - footer))
+    yield held.head(max(0, held.height - footer)) if footer else held
 
 
 def _row(cells: Sequence[object]) -> Row:

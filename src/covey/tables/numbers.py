@@ -44,6 +44,8 @@ class NumberFormat:
 @lru_cache(maxsize=4096)
 def kind_of(cell: str) -> str:
     """One of "blank", "missing", "number", "typo" (nearly a number) and "text"."""
+    if _is_plain(cell):
+        return "number"
     cell = unicodedata.normalize("NFKC", cell).strip()
     if cell.lower() in MISSING_MARKS:
         return "missing" if cell else "blank"
@@ -56,8 +58,14 @@ def kind_of(cell: str) -> str:
 
 def unit_of(cell: str) -> str | None:
     """A number's unit, "" if it has none, and None for what is not a number."""
+    if _is_plain(cell):
+        return ""
     match = len(cell) <= 400 and _NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).strip())
     return (match[1] or match[3] or "") if match else None
+
+
+def _is_plain(cell: str) -> bool:
+    return len(cell) <= 400 and cell.removeprefix("-").replace(".", "", 1).isdecimal()
 
 
 def proves(cells: pl.Series, decimal: str) -> pl.Series:

@@ -87,7 +87,7 @@ def assign_roles(
     """Give a role to each column that has none. With `labels`, a class's name rules one out."""
     free = [column for column in columns if chosen.is_free(column.index)]
     reasons = dict.fromkeys(chosen.ignored, "ignored")
-    reasons |= {column.index: why for column in free if (why := _why_not_numbers(column))}
+    reasons |= {column.index: why for column in free if (why := _why_not_numbers(grid, column))}
     notices: list[str] = []
     features = chosen.features
     if features is None:
@@ -153,11 +153,13 @@ def _has_fractions(column: Column) -> bool:
     return column.kind == "number" and any(re.search(r"[.,]0*[1-9]", c) for c in column.sample)
 
 
-def _why_not_numbers(column: Column) -> str | None:
+def _why_not_numbers(grid: Grid, column: Column) -> str | None:
     """Why a column cannot be clustered at all."""
     if column.kind == "date":
         return "date"
-    if column.kind == "number" and column.numbers >= column.faults:
+    if column.kind == "number" and (
+        column.index in grid.declared or column.numbers >= column.faults
+    ):
         return None
     if _ID_WORDS.intersection(words_of(column.name)[-1:]):
         return "id"

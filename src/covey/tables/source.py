@@ -104,9 +104,9 @@ class Source:
                 )
             yield line
 
-    def passages(self, stream: io.TextIOWrapper) -> Iterator[str]:
-        """Runs of whole lines, about BLOCK_SIZE characters each."""
-        while text := stream.read(BLOCK_SIZE):
+    def passages(self, stream: io.TextIOWrapper, columns: int = 1) -> Iterator[str]:
+        """Runs of whole lines. A run costs a call for each column, so wide tables get long ones."""
+        while text := stream.read(BLOCK_SIZE * (1 + columns // 1000)):
             text += next(self.lines(stream), "")
             yield text if text.endswith("\n") else text + "\n"
 

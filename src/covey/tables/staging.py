@@ -32,12 +32,13 @@ class Outputs:
         path = Path(target)
         self._current = path
         try:
-            if path.exists():
-                if any(source.exists() and path.samefile(source) for source in self._inputs):
+            real = Path(os.path.realpath(path))
+            if real.exists():
+                if any(source.exists() and real.samefile(source) for source in self._inputs):
                     raise CoveyError(f"{path} is an input, and is not written over; choose another")
-                if not path.is_file():
+                if not real.is_file():
                     raise CoveyError(f"cannot write {path}: it is a folder or a device")
-            folder = next(parent for parent in path.resolve().parents if parent.exists())
+            folder = next(parent for parent in real.parents if parent.exists())
         except OSError as error:
             raise self._failure(error) from None
         if not folder.is_dir():
@@ -48,7 +49,7 @@ class Outputs:
     def stage(self, target: str | os.PathLike[str]) -> Path:
         """The path to write `target`'s content to. It has the same extension."""
         self.check(target)
-        path = Path(target).resolve()
+        path = Path(os.path.realpath(target))
         if path not in self._staged:
             for folder in reversed(path.parents):
                 if not folder.exists():

@@ -19,7 +19,7 @@ from covey.tables.table import as_text
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 10_000
 _DATE = re.compile(
-    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}-\d\d$|\d{1,2}:\d\d|\d{1,2}[- ][A-Z][a-z]{2,8}[- ]\d+"
+    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?![\d.,])|\d{4}-\d\d$|\d{1,2}:\d\d|\d{1,2}[- ][A-Z][a-z]{2,8}[- ]\d+"
     r"|[A-Z][a-z]{2,8} \d{1,2}, \d{4}"
 )
 
@@ -74,10 +74,11 @@ def survey(grid: Grid, first: Block, names: Sequence[str], decimal: str | None) 
         cells = [cell.strip() for cell in as_text(top[str(index)]).to_list() if cell]
         kinds = [kind_of(cell) for cell in cells]
         sample = [c for c, k in zip(cells, kinds, strict=True) if k not in ("blank", "missing")]
-        if 2 * (kinds.count("number") + kinds.count("typo")) >= len(sample):
-            kind = "number"
+        if 2 * sum(1 for cell in sample if _DATE.match(cell)) > len(sample):
+            kind = "date"
         else:
-            kind = "date" if 2 * sum(map(bool, map(_DATE.match, sample))) > len(sample) else "text"
+            numbers = kinds.count("number") + kinds.count("typo")
+            kind = "number" if 2 * numbers >= len(sample) else "text"
         units = Counter(unit_of(cell) for cell in sample[:20] if kind == "number")
         unit = max(units, key=lambda unit: (unit is not None, units[unit]), default="") or ""
         form = NumberFormat(decimal or grid.decimal or ".", unit)

@@ -148,6 +148,8 @@ class Table:
 
 def as_text(cells: pl.Series) -> pl.Series:
     """A column of any Parquet type as text."""
+    if cells.dtype == pl.String:
+        return cells
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
         return pl.Series(
             [None if cell is None else str(cell) for cell in cells.to_list()], dtype=pl.String

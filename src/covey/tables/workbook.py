@@ -81,7 +81,8 @@ def _choose_sheet(
     """The sheet asked for, or the first with a table of numbers; its cells; and those after it."""
 
     def cells_of(sheet: str) -> _Cells:
-        return book.get_sheet_by_name(sheet).to_python(skip_empty_area=False, preserve_errors=True)
+        cells = book.get_sheet_by_name(sheet, load_merged_cells=False)
+        return cells.to_python(skip_empty_area=False, preserve_errors=True)
 
     names = book.sheet_names
     if wanted is not None:

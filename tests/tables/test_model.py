@@ -1,0 +1,121 @@
+import json
+import random
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import covey
+from covey import CoveyError
+from covey.tables import Model, Scaling, load_model, read_table
+
+FITS = {
+    "kmeans": lambda rows: covey.kmeans(rows, 3),
+    "kmeans-inf": lambda rows: covey.kmeans(rows, 3, p=np.inf),
+    "kmeans-cosine": lambda rows: covey.kmeans(rows, 3, metric="cosine"),
+    "single": lambda rows: covey.hac(rows).cut(k=3),
+    "average": lambda rows: covey.hac(rows, "average").cut(k=3),
+    "ward": lambda rows: covey.hac(rows, "ward").cut(k=3),
+}
+
+
+@pytest.fixture(scope="module")
+def table(examples):
+    return read_table(examples / "Iris.csv")
+
+
+@pytest.fixture(scope="module")
+def model(table):
+    return Model.of(covey.kmeans(table.values, 3), table)
+
+
+@pytest.mark.parametrize("fit", FITS.values(), ids=FITS)
+def test_a_loaded_model_predicts_as_the_fit_does(table, tmp_path, fit):
+    scaling = Scaling.fit(table.values, "standard")
+    clustering = fit(scaling.apply(table.values))
+    Model.of(clustering, table, scaling=scaling).save(tmp_path / "model.json")
+    model = load_model(tmp_path / "model.json")
+    new = table.values + 0.05
+    assert_array_equal(model.predict(new), clustering.predict(scaling.apply(new)))
+    assert_allclose(scaling.apply(model.centers), clustering.centers, atol=1e-12)
+    assert (model.columns, model.norm, model.k) == (table.columns, clustering.norm, 3)
+    new[0, 1] = np.nan
+    assert model.predict(new[:1]).tolist() == [clustering.labels[0]]
+
+
+def test_columns_are_matched_by_name(table, model, saved):
+    expected = model.predict(table)
+    columns = {"note": ["x"] * 150} | dict(
+        reversed(list(zip(table.columns, table.values.T, strict=True)))
+    )
+    path = saved(pd.DataFrame(columns).to_csv(index=False))
+    files = (read_table(path), read_table(path, like=model.schema))
+    for rows in (pd.DataFrame(columns), pl.DataFrame(columns), pd.DataFrame(table.values), *files):
+        assert_array_equal(model.predict(rows), expected)
+    assert_array_equal(model.centers_for(files[0]), model.centers[:, ::-1])
+    with pytest.raises(CoveyError, match="lacks the column petal_width"):
+        model.predict(pl.DataFrame(columns).drop("petal_width"))
+    with pytest.raises(CoveyError, match="needs 4 columns"):
+        model.predict([[1, 2]])
+
+
+@pytest.mark.parametrize("factor", [100, 0.01])
+def test_rows_in_other_units_are_noticed(table, model, factor):
+    assert model.assign(table.values * 1.2).notices == ()
+    (notice,) = model.assign(table.values * [factor, 1, 1, 1]).notices
+    assert "far outside the model: 'sepal_length'" in notice
+
+
+def test_a_fill_is_used_again(table):
+    fit, fill = covey.kmeans(table.values, 3), table.values.mean(axis=0)
+    prediction = Model.of(fit, table, fill=fill).assign([[np.nan] * 4])
+    assert_array_equal(prediction.labels, fit.predict([fill]))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,b", "not valid JSON"),
+        ("[" * 100_000, "not valid JSON"),
+        ('{"k": 3}', "not a covey model"),
+        ('{"format": "covey-model", "version": 2}', "version 2"),
+        ('{"format": "covey-model", "version": 1}', "lacks 'columns'"),
+    ],
+    ids=range(5),
+)
+def test_what_is_no_model(saved, text, message):
+    with pytest.raises(CoveyError, match=message):
+        load_model(saved(text, "model.json"))
+
+
+@pytest.mark.parametrize("name", ["kmeans", "single", "ward"])
+def test_mutations_give_a_model_or_a_clear_error(table, tmp_path, name):
+    path, rng = tmp_path / "model.json", random.Random(0)
+    scaling = Scaling.fit(table.values, "range")
+    Model.of(FITS[name](scaling.apply(table.values)), table, scaling=scaling).save(path)
+    original = path.read_text()
+    junk = [None, True, -1, 0, 2, 10**30, 1e999, "", "x", "<f4", "<i4", "ward", [], [[]], [1], {}]
+    outcomes = set()
+    for _ in range(300):
+        holder = fields = json.loads(original)
+        while True:
+            key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+            if not isinstance(holder[key], dict | list) or rng.random() < 0.3:
+                break
+            holder = holder[key]
+        if rng.random() < 0.2:
+            del holder[key]
+        else:
+            holder[key] = rng.choice(junk)
+        path.write_text(json.dumps(fields))
+        try:
+            model = load_model(path)
+        except CoveyError as error:
+            assert "model.json" in str(error)
+            outcomes.add("error")
+        else:
+            assert set(model.predict(table.values[:9])) <= set(range(model.k))
+            outcomes.add("model")
+    assert outcomes == {"error", "model"}

@@ -1,0 +1,71 @@
+"""What choosing a number of clusters returns."""
+
+from dataclasses import astuple, dataclass
+from typing import Generic, Protocol, TypeVar
+
+from covey.display import html_table
+
+
+class Clustering(Protocol):
+    @property
+    def k(self) -> int: ...
+
+    @property
+    def squared_error(self) -> float: ...
+
+
+Found = TypeVar("Found", bound=Clustering, covariant=True)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One number of clusters that was tried. A score is None where it has no meaning, as at k=1."""
+
+    k: int
+    squared_error: float
+    threshold: float | None = None
+    silhouette: float | None = None
+    calinski_harabasz: float | None = None
+    davies_bouldin: float | None = None
+    groups: int | None = None
+    """How many groups its clusters form, when those with no real gap between them are joined."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Choice(Generic[Found]):
+    """The candidates in order of k, and the clustering that each rule picks."""
+
+    table: tuple[Candidate, ...]
+    lowest_error: Found
+    """The lowest squared error, which always favours the most clusters."""
+    recommended: Found
+    """It has k=1 if the data shows no clusters, unless the range given rules that out."""
+    shown: Found
+    """`recommended`; or where that has k=1, the best division into 2 or more."""
+    arbitrary: bool
+    """Whether the data shows no clusters, so that `shown` only divides it up."""
+    reason: str
+    notices: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return (
+            f"Choice(recommended k={self.recommended.k}, lowest_error k={self.lowest_error.k}, "
+            f"{len(self.table)} candidates{', no clusters found' if self.arbitrary else ''})"
+        )
+
+    def _repr_html_(self) -> str:
+        names = ("k", "squared error", "threshold", "silhouette", "Calinski-Harabasz")
+        header = (*names, "Davies-Bouldin", "separate groups")
+        lines = [astuple(candidate) for candidate in self.table]
+        used = [at for at in range(len(header)) if any(line[at] is not None for line in lines)]
+        picks = {"recommended": self.recommended.k, "lowest error": self.lowest_error.k}
+        rows = (
+            (
+                *("" if line[at] is None else line[at] for at in used),
+                ", ".join(rule for rule, k in picks.items() if k == line[0]),
+            )
+            for line in lines
+        )
+        caption = f"Recommended: k={self.recommended.k}. Lowest error: k={self.lowest_error.k}."
+        notes = (self.reason, *self.notices)
+        return html_table(caption, [*(header[at] for at in used), ""], rows, notes)

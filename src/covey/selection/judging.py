@@ -1,0 +1,80 @@
+"""Scoring many clusterings of the same rows, within one budget."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from covey.errors import CoveyError, whole_number
+from covey.points import Workers
+from covey.points.arrays import Integers
+from covey.selection.choice import Candidate
+from covey.selection.sample import Sample
+from covey.selection.scores import sampled_silhouette
+from covey.selection.spread import measure, worst_overlaps
+
+SAMPLED_ABOVE = 20_000
+SAMPLE_ROWS = 8_000
+
+# Enough for six exact silhouettes of 20,000 rows by 16 columns, counted as `between_groups` does.
+_SILHOUETTE_WORK = 8e10
+_LEAST_SILHOUETTE_ROWS = 2_000
+
+
+def default_reach(count: float) -> int:
+    """The highest k to try unasked: under five rows a cluster, gaps cannot be told from chance."""
+    return int(min(max(count // 5, 7), 60))
+
+
+def asked(ks: Any, count: int) -> list[int]:
+    """The caller's values of k in rising order, without expanding a range past the rows."""
+    if isinstance(ks, str) or not isinstance(ks, Iterable):
+        raise CoveyError(f"ks must be several values of k, such as range(2, 8); not {ks!r}")
+    if isinstance(ks, range):
+        ks = (ks if ks.step > 0 else ks[::-1])[:count]
+    if not (rising := sorted({whole_number("k", k) for k in ks})):
+        raise CoveyError("there is no k to try: the range is empty")
+    return rising
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    sample: Sample
+    silhouette_rows: int
+    seed: int
+    workers: Workers
+
+    @classmethod
+    def of(cls, sample: Sample, candidates: int, seed: int, workers: Workers) -> "Judge":
+        cost = (sample.rows.shape[1] + 16) * (1 if sample.norm.p in (1, 2, math.inf) else 8)
+        rows = math.sqrt(_SILHOUETTE_WORK / (max(candidates, 1) * cost))
+        return cls(sample, max(int(rows), _LEAST_SILHOUETTE_ROWS), seed, workers.quiet())
+
+    def scored(self, candidate: Candidate, labels: Integers) -> Candidate:
+        """The candidate with its scores, given the labels of the sample's rows."""
+        labels = np.unique(labels, return_inverse=True)[1]
+        if not 0 < labels.max() < self.sample.count - 1:
+            return candidate
+        random = np.random.default_rng([self.seed, candidate.k])
+        size = self.silhouette_rows
+        width = sampled_silhouette(self.sample, labels, size, random, self.workers)
+        if self.sample.precomputed:
+            return replace(candidate, silhouette=width)
+        spread, radii = measure(self.sample, labels)
+        return replace(
+            candidate,
+            silhouette=width,
+            calinski_harabasz=spread.calinski_harabasz(),
+            davies_bouldin=worst_overlaps(spread, radii, self.workers),
+        )
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        if len(self.sample.rows) <= self.silhouette_rows:
+            return ()
+        return (
+            f"Each silhouette is estimated from about {round(self.silhouette_rows, -2):,} rows, "
+            "drawn from every cluster.",
+        )

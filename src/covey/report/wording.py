@@ -51,3 +51,9 @@ def joined(items: Iterable[str], most: int = 8) -> str:
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
     return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def sentence(text: str) -> str:
+    """With a capital, unless it starts with k or k-means, and with a full stop."""
+    start = text[:1] if re.match(r"k\b|\S*[_\d]", text) else text[:1].upper()
+    return start + text[1:] + "." * (not text.endswith((".", "?", "!")))

@@ -1,0 +1,81 @@
+"""covey report"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from covey.cli import flags
+from covey.cli.flags import flag
+from covey.cli.terminal import progress_bar, show, tell_notices
+
+if TYPE_CHECKING:
+    from covey.analysis import HacOptions, KMeansOptions, Options
+    from covey.tables import ReadOptions
+
+Output = Annotated[Path, flag("-o --output", "FILE", "What to write: .html, .pdf, .docx or .zip.")]
+Only = Annotated[Literal["kmeans", "hac"] | None, flag("--only", "METHOD", "kmeans or hac alone.")]
+WithCode = Annotated[bool, flag("--code", None, "Append the four textbook functions.")]
+Title = Annotated[str | None, flag("--title", "TEXT", "Default: Clusters in FILE.")]
+
+
+@flags.with_flags(
+    options=flags.shared_flags,
+    kmeans=flags.kmeans_flags,
+    hac=flags.hac_flags,
+    read=flags.reading_flags,
+)
+def report(
+    file: flags.File,
+    *,
+    output: Output,
+    only: Only = None,
+    code: WithCode = False,
+    title: Title = None,
+    options: "Options",
+    kmeans: "KMeansOptions",
+    weights: flags.Weights = None,
+    hac: "HacOptions",
+    out: flags.Out = None,
+    as_json: flags.Json = False,
+    read: "ReadOptions",
+) -> None:
+    """Cluster by both methods, and write up what was found.
+
+    \b
+    covey report data.csv -o report.html   one page that needs no other file
+    covey report data.csv -p 2,1,inf --sample 0.2 -o report.pdf
+    covey report data.csv --code -o all.zip
+    """
+    import textwrap
+
+    from covey.analysis import summarize, to_json
+    from covey.report.build import Report, check_target
+    from covey.report.bundle import withheld
+    from covey.report.request import Contents, Request
+    from covey.report.study import run_study
+    from covey.tables import Outputs
+
+    read = replace(read, weights=weights)
+    request = Request(file, options, kmeans, hac, read, Contents(only, code, title))
+    bundled = check_target(request, output) == "zip"
+    if out is not None:
+        Outputs().check(out / "kmeans" / "summary.json")
+    with progress_bar() as progress:
+        result = Report(request, run_study(request, progress))
+        result.save(output, progress)
+        if out is not None:
+            result.write_results(out, progress)
+
+    if as_json:
+        methods = {each.algorithm: summarize(each) for each in (result.kmeans, result.hac) if each}
+        first = next(iter(methods.values()))
+        print(to_json(first | methods | {"finding": result.finding, "notices": result.notices}))
+    else:
+        for paragraph in result.finding:
+            show([*textwrap.wrap(paragraph, 96), ""])
+        show([f"Wrote {output}" + (f", and the result files in {out}" if out else "")])
+    tell_notices(result.notices)
+    tell_notices(
+        f"{workbook} has other sheets, which may be private, so the bundle leaves it out"
+        for workbook in (withheld(request) if bundled else ())
+    )

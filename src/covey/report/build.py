@@ -1,0 +1,119 @@
+"""From a file to a report, and from a report to a file."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from covey.analysis import HacAnalysis, KMeansAnalysis, summarize, to_json, write_results
+from covey.errors import CoveyError
+from covey.points import Progress
+from covey.report.bundle import write_bundle
+from covey.report.document import Document
+from covey.report.render import FORMATS, renderer
+from covey.report.request import Request
+from covey.report.sections import compose
+from covey.report.sections.finding import finding
+from covey.report.study import Study, run_study
+from covey.tables import Outputs
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """Both methods' results on one file, ready to be written up."""
+
+    request: Request
+    study: Study
+
+    @property
+    def kmeans(self) -> KMeansAnalysis | None:
+        return self.study.kmeans
+
+    @property
+    def hac(self) -> HacAnalysis | None:
+        return self.study.hac
+
+    @property
+    def finding(self) -> tuple[str, ...]:
+        """The opening paragraphs."""
+        return tuple(finding(self.study))
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        every = (notice for outcome in self.study.outcomes for notice in outcome.analysis.notices)
+        return tuple(dict.fromkeys(every))
+
+    def document(self, output: str = "report.html") -> Document:
+        """The whole text. `output` is the file named in the command that reproduces it."""
+        return compose(self.study, self.request, output)
+
+    def save(self, path: str | os.PathLike[str], progress: Progress | None = None) -> None:
+        """Write .html, .pdf, .docx or .zip, by the extension. A failure leaves no partial file."""
+        format = check_target(self.request, path)
+        with Outputs(self.request.files) as outputs:
+            if format == "zip":
+                write_bundle(self, outputs.stage(path), progress)
+            else:
+                content = self.document(Path(path).name).render(format)
+                outputs.stage(path).write_bytes(content)
+
+    def write_results(
+        self, folder: str | os.PathLike[str], progress: Progress | None = None
+    ) -> list[Path]:
+        """Write each method's result files and plots, in FOLDER/kmeans and FOLDER/hac."""
+        with Outputs(self.request.files) as outputs:
+            for outcome in self.study.outcomes:
+                place = Path(folder, outcome.analysis.algorithm)
+                write_results(outcome.analysis, outputs, place, progress)
+                summary = to_json(summarize(outcome.analysis)) + "\n"
+                outputs.stage(place / "summary.json").write_bytes(summary.encode())
+                for name, picture in outcome.pictures.items():
+                    outputs.stage(place / name).write_bytes(picture.png)
+        return outputs.paths
+
+    def __repr__(self) -> str:
+        found = (f"{each.name} k={each.analysis.clustering.k}" for each in self.study.outcomes)
+        return f"Report({self.study.data.table.name!r}, {', '.join(found)})"
+
+    def _repr_html_(self) -> str:
+        from covey.display import html_table
+
+        return html_table(repr(self), ["Finding"], ([text] for text in self.finding), self.notices)
+
+
+def build_report(
+    file: str | os.PathLike[str],
+    *,
+    k: int | range | None = None,
+    p: float | Sequence[float] = 2,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Report:
+    """Cluster a file by k-means and hierarchically, as `covey report` does.
+
+    Args:
+        file: Any table that covey reads.
+        k: The number of clusters, or a range to choose in. By default covey chooses.
+        p: Which L_p distance. With several, the first is used and all are compared.
+        progress: Called as `progress(stage, done, total)`.
+        options: The command's other flags by name, such as `linkage="ward"`, `scale="standard"`,
+            `init="starts.csv"`, `min_size=5`, `ignore=["id"]`, `only="hac"` or `code=True`.
+    """
+    request = Request.of(file, k=k, p=p, **options)
+    return Report(request, run_study(request, progress))
+
+
+def check_target(request: Request, path: str | os.PathLike[str]) -> str:
+    """The format that `path` asks for, if it can be written. Cheap: call it before the work."""
+    format = Path(path).suffix.lower().lstrip(".")
+    if format not in (*FORMATS, "zip"):
+        raise CoveyError(f"cannot tell the format of {path}; end it in .html, .pdf, .docx or .zip")
+    Outputs(request.files).check(path)
+    if format != "zip":
+        renderer(format)
+    elif any(
+        file == "-" or (Path(file).exists() and Path(file).is_fifo()) for file in request.files
+    ):
+        raise CoveyError("a bundle holds its data, which a pipe cannot give twice; save it first")
+    return format

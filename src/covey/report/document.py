@@ -1,0 +1,157 @@
+"""What a report says, apart from how any format shows it. All text here is plain text."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from covey.errors import CoveyError
+from covey.report.wording import number, printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_PRINT_DPI = 200
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: Literal[1, 2] = 1
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    role: Literal["body", "finding", "note"] = "body"
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    language: str = "python"
+
+
+@dataclass(frozen=True)
+class Picture:
+    caption: str
+    png: bytes
+
+    @classmethod
+    def of(cls, caption: str, figure: Figure) -> Picture:
+        from covey.report.plots import save_png
+
+        save_png(figure, image := io.BytesIO(), _PRINT_DPI)
+        return cls(caption, image.getvalue())
+
+    def __repr__(self) -> str:
+        return f"Picture({self.caption!r})"
+
+
+@dataclass(frozen=True)
+class Tabular:
+    caption: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    numeric: tuple[bool, ...]
+    """Which columns are set flush right."""
+    colors: tuple[str, ...] = ()
+    """For a table of clusters, the colours that its first rows have in the plots."""
+    marked: tuple[int, ...] = ()
+    """The rows to stress."""
+
+    @classmethod
+    def of(
+        cls,
+        caption: str,
+        header: Sequence[str],
+        rows: Iterable[Sequence[object]],
+        *,
+        colors: Iterable[str] = (),
+        marked: Iterable[int] = (),
+    ) -> Tabular:
+        """From cells that are text, whole numbers, floats or None. Numbers are set flush right."""
+        cells = [tuple(row) for row in rows]
+        if any(len(row) != len(header) for row in cells):
+            raise CoveyError(
+                f"each row of {caption!r} needs {len(header)} cells, as its header has"
+            )
+        texts = tuple(tuple(map(_spelled, row)) for row in cells)
+        numeric = tuple(
+            all(_is_number(row[at]) for row in texts) and at > 0 for at in range(len(header))
+        )
+        return cls(caption, tuple(header), texts, numeric, tuple(colors), tuple(marked))
+
+
+Block: TypeAlias = Heading | Paragraph | Bullets | Code | Picture | Tabular
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    blocks: Sequence[Block]
+    subtitle: str = ""
+
+    def render(self, format: str) -> bytes:
+        """The bytes of an "html", "pdf" or "docx" file."""
+        from covey.report.render import renderer
+
+        return renderer(format)(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the format that the extension names. A failure leaves no partial file."""
+        from covey.tables import Outputs
+
+        content = self.render(Path(path).suffix.lower().lstrip("."))
+        with Outputs() as outputs:
+            outputs.stage(path).write_bytes(content)
+
+    def typeset(self) -> Document:
+        """What every format shows: tables and figures numbered, and no unprintable character."""
+        seen: Counter[str] = Counter()
+
+        def numbered(kind: str, caption: str) -> str:
+            seen[kind] += 1
+            return f"{kind} {seen[kind]}. {printable(caption)}"
+
+        def prepared(block: Block) -> Block:
+            match block:
+                case Picture():
+                    return replace(block, caption=numbered("Figure", block.caption))
+                case Tabular():
+                    header, *rows = (tuple(map(printable, r)) for r in (block.header, *block.rows))
+                    caption = numbered("Table", block.caption)
+                    return replace(block, caption=caption, header=header, rows=tuple(rows))
+                case Bullets():
+                    return Bullets(tuple(map(printable, block.items)))
+                case Code():
+                    lines = block.text.expandtabs(4).strip("\n").split("\n")
+                    return replace(block, text="\n".join(map(printable, lines)))
+                case Heading() | Paragraph():
+                    return replace(block, text=printable(block.text))
+            raise CoveyError(f"a document cannot hold a {type(block).__name__}")
+
+        blocks = tuple(map(prepared, self.blocks))
+        return Document(printable(self.title), blocks, printable(self.subtitle))
+
+
+def _spelled(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    if hasattr(cell, "__index__"):
+        return f"{cell:,}"
+    return number(None if cell is None else float(cell))  # type: ignore[arg-type]
+
+
+def _is_number(text: str) -> bool:
+    return text in ("", "n/a") or not text.strip("0123456789.,e+-<>%∞")

@@ -1,0 +1,60 @@
+"""Fitting tables to a page, which cannot scroll."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+
+from covey.report.document import Tabular
+
+TEXT_WIDTH = 465.0  # points: A4 less its margins
+_LETTER, _PADDING = 4.9, 11.0  # points, in a table's type
+_LONGEST_WORD, _NARROWEST_PROSE = 20, 24  # letters; a longer word is broken
+
+
+def panels(table: Tabular) -> Iterator[tuple[Tabular, list[float]]]:
+    """The table in as many parts as it needs, each with the first column and its own widths."""
+    columns = list(zip(table.header, *table.rows, strict=True))
+    least, full = zip(*map(_widths, columns), strict=True)
+    groups = [[0]]
+    for at in range(1, len(columns)):
+        if len(groups[-1]) > 1 and sum(least[kept] for kept in groups[-1]) + least[at] > TEXT_WIDTH:
+            groups.append([0])
+        groups[-1].append(at)
+
+    for group in groups:
+        spare = TEXT_WIDTH - sum(least[at] for at in group)
+        wanted = sum(full[at] - least[at] for at in group)
+        share = min(1.0, spare / wanted) if wanted else 0.0
+        header, *rows = zip(*(columns[at] for at in group), strict=True)
+        caption = (
+            table.caption if group is groups[0] else table.caption.split(".")[0] + ", continued."
+        )
+        numeric = tuple(table.numeric[at] for at in group)
+        part = replace(table, caption=caption, header=header, rows=tuple(rows), numeric=numeric)
+        yield part, [least[at] + share * (full[at] - least[at]) for at in group]
+
+
+def _widths(cells: tuple[str, ...]) -> tuple[float, float]:
+    """The least that a column can do with, and what it takes unwrapped. The header is bold."""
+    word = max(
+        _length(word) * (1.1 if at == 0 else 1)
+        for at, cell in enumerate(cells)
+        for word in cell.split(" ")
+    )
+    body = max(map(_length, cells[1:]), default=0)
+    least = max(min(word, _LONGEST_WORD), min(body, _NARROWEST_PROSE), _length(cells[0]) / 4, 3)
+    least = min(least, _NARROWEST_PROSE)
+    full = max(least, body, _length(cells[0]) * 1.1)
+    return least * _LETTER + _PADDING, full * _LETTER + _PADDING
+
+
+def _length(text: str) -> float:
+    """In ordinary letters."""
+    return sum(
+        2
+        if unicodedata.east_asian_width(letter) in "WF"
+        else 1.35
+        if letter.isupper() or letter in "mw%"
+        else 1
+        for letter in text
+    )

@@ -1,0 +1,134 @@
+"""A Word file with real headings, captions and tables, so that it can be edited and restyled."""
+
+import io
+from typing import Any
+
+import docx
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Mm, Pt, RGBColor
+
+from covey.report.document import Bullets, Code, Document, Heading, Paragraph, Picture, Tabular
+from covey.report.render.paper import TEXT_WIDTH, panels
+
+_INK, _SOFT, _RULE, _WASH, _ACCENT = "1F2933", "52606D", "D5D9DE", "F2F6FA", "0B5C8E"
+_STYLES = {  # size, colour, space before, space after
+    "Normal": (10.5, _INK, 0, 7),
+    "Title": (22, _INK, 0, 6),
+    "Subtitle": (10.5, _SOFT, 0, 12),
+    "Heading 1": (15, _ACCENT, 18, 6),
+    "Heading 2": (12, _INK, 12, 4),
+    "Caption": (9, _SOFT, 6, 4),
+    "Finding": (10.5, _INK, 0, 7),
+    "Note": (9, _SOFT, 4, 7),
+    "Code": (7.5, _INK, 2, 8),
+    "Table Text": (8.5, _INK, 1.5, 1.5),
+}
+_ROLES = {"body": "Normal", "finding": "Finding", "note": "Note"}
+_MOST_KEPT_TOGETHER = 24
+
+
+def render(document: Document) -> bytes:
+    word = _blank(document.title)
+    word.add_paragraph(document.title, "Title")
+    word.add_paragraph(document.subtitle, "Subtitle")
+    for block in document.blocks:
+        match block:
+            case Heading():
+                word.add_heading(block.text, block.level)
+            case Paragraph():
+                word.add_paragraph(block.text, _ROLES[block.role])
+            case Bullets():
+                for item in block.items:
+                    word.add_paragraph(item, "List Bullet")
+            case Code():
+                word.add_paragraph(block.text, "Code").paragraph_format.keep_together = True
+            case Picture():
+                _add_picture(word, block)
+            case Tabular():
+                for part, widths in panels(block):
+                    _add_table(word, part, widths)
+    word.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def _element(tag: str, *children: Any, **attributes: str) -> Any:
+    element = OxmlElement(f"w:{tag}", {qn(f"w:{name}"): to for name, to in attributes.items()})
+    element.extend(children)
+    return element
+
+
+def _wash() -> Any:
+    return _element("shd", val="clear", fill=_WASH)
+
+
+def _blank(title: str) -> Any:
+    word: Any = docx.Document()
+    about = word.core_properties
+    about.title, about.author, about.comments = title[:255], "", ""  # Word's limit
+    page = word.sections[0]
+    page.page_width, page.page_height = Mm(210), Mm(297)
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Pt(65)
+    footer = page.footer.paragraphs[0]
+    footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    footer._p.append(_element("fldSimple", _element("r"), instr="PAGE"))
+
+    for name, (size, color, before, after) in _STYLES.items():
+        if name not in word.styles:
+            word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = word.styles["Normal"]
+        style = word.styles[name]
+        if name in ("Finding", "Code"):  # the schema wants borders and shading before spacing
+            sides = ("top", "left", "bottom", "right")
+            padding = (_element(side, val="single", space="4", color=_WASH) for side in sides)
+            style.element.get_or_add_pPr().extend([_element("pBdr", *padding), _wash()])
+        style.element._remove_rPr()  # the template's fonts would outrank ours
+        style.font.name = "Courier New" if name == "Code" else "Arial"
+        style.font.bold = name.startswith(("Title", "Heading"))
+        style.font.size, style.font.color.rgb = Pt(size), RGBColor.from_string(color)
+        style.paragraph_format.space_before = Pt(before)
+        style.paragraph_format.space_after = Pt(after)
+        style.paragraph_format.line_spacing = 1.0 if name in ("Code", "Table Text") else 1.1
+    return word
+
+
+def _add_picture(word: Any, picture: Picture) -> None:
+    paragraph = word.add_paragraph()
+    paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    paragraph.paragraph_format.keep_with_next = True
+    shape = paragraph.add_run().add_picture(io.BytesIO(picture.png), width=Pt(0.92 * TEXT_WIDTH))
+    shape._inline.docPr.set("descr", picture.caption)
+    word.add_paragraph(picture.caption, "Caption").paragraph_format.space_after = Pt(12)
+
+
+def _add_table(word: Any, part: Tabular, widths: list[float]) -> None:
+    word.add_paragraph(part.caption, "Caption").paragraph_format.keep_with_next = True
+    table = word.add_table(0, len(widths))
+    table.autofit = False
+    for column, width in zip(table.columns, widths, strict=True):
+        column.width = Pt(width)
+    style = word.styles["Table Text"].style_id  # looked up once: python-docx does it slowly
+    together = len(part.rows) if len(part.rows) <= _MOST_KEPT_TOGETHER else 1
+    for at, texts in enumerate((part.header, *part.rows), -1):
+        row = table.add_row()
+        flags = ("cantSplit", "tblHeader") if at < 0 else ("cantSplit",)
+        row._tr.get_or_add_trPr().extend(map(_element, flags))
+        for place, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
+            line = _element("bottom", val="single", sz="4", color=_INK if at < 0 else _RULE)
+            look = cell._tc.get_or_add_tcPr()
+            look.append(_element("tcBorders", line))
+            if at in part.marked:
+                look.append(_wash())
+            if at < 0:
+                look.append(_element("vAlign", val="bottom"))
+            paragraph = cell.paragraphs[0]
+            paragraph._p.style = style
+            if at + 1 < together:
+                paragraph.paragraph_format.keep_with_next = True
+            if part.numeric[place]:
+                paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+            if place == 0 and 0 <= at < len(part.colors):
+                paragraph.add_run("● ").font.color.rgb = RGBColor.from_string(part.colors[at][1:])
+            paragraph.add_run(text).bold = at < 0 or at in part.marked or None
+    word.add_paragraph(style="Table Text")

@@ -1,0 +1,49 @@
+"""A report's text. Each section is a function from results to blocks."""
+
+from collections.abc import Iterator
+
+import covey
+from covey.report.document import Block, Document, Heading, Paragraph
+from covey.report.request import Request
+from covey.report.sections.choice import choice_section
+from covey.report.sections.clusters import clusters_section
+from covey.report.sections.comparison import comparison_section, norms_section
+from covey.report.sections.data import data_section
+from covey.report.sections.finding import finding
+from covey.report.sections.hierarchy import merges_section, transfer_section, tree_section
+from covey.report.sections.method import code_section, method_section
+from covey.report.study import Study
+from covey.report.wording import counted
+
+
+def compose(study: Study, request: Request, output: str) -> Document:
+    data = study.data
+    facts = [counted(data.count, "row"), f"{data.options.norm} distance"]
+    if not data.options.precomputed:
+        facts.insert(1, counted(len(data.table.columns), "column"))
+    return Document(
+        request.contents.title or f"Clusters in {data.table.name}",
+        tuple(_blocks(study, request, output)),
+        " · ".join([*facts, f"covey {covey.__version__}"]),
+    )
+
+
+def _blocks(study: Study, request: Request, output: str) -> Iterator[Block]:
+    yield from (Paragraph(text, "finding") for text in finding(study))
+    yield from data_section(study)
+    for outcome in study.outcomes:
+        is_tree = outcome.analysis is study.hac
+        yield Heading(f"Hierarchical clustering, by {outcome.name}" if is_tree else "k-means")
+        yield from clusters_section(study, outcome)
+        if is_tree:
+            yield from tree_section(outcome)
+        yield from choice_section(outcome)
+    yield from comparison_section(study)
+    yield from norms_section(study)
+    if study.hac:
+        yield from transfer_section(study.hac)
+    yield from method_section(study, request, output)
+    if study.hac:
+        yield from merges_section(study.outcomes[-1])
+    if request.contents.code:
+        yield from code_section()

@@ -1,0 +1,44 @@
+"""What was read."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from covey.analysis import coordinate_texts
+from covey.report.document import Block, Bullets, Heading, Paragraph, Tabular
+from covey.report.study import Study
+from covey.report.wording import number, sentence, shortened
+
+MOST_COLUMNS = 40
+
+
+def data_section(study: Study) -> Iterator[Block]:
+    data, spread = study.data, study.spread
+    yield Heading("The data")
+    yield Paragraph(data.description.rstrip(".") + ".")
+    if spread is not None:
+        columns = data.table.columns
+        part = f": the first {MOST_COLUMNS} of {len(columns):,}" * (len(columns) > MOST_COLUMNS)
+        values = np.column_stack([spread.low, spread.mean, spread.high])
+        yield Tabular.of(
+            f"The clustered columns, in their original units{part}.",
+            ["Column", "Least", "Mean", "Greatest", "Standard deviation"],
+            (
+                [shortened(name, 120), *coordinate_texts(ends), number(deviation, 4)]
+                for name, ends, deviation in zip(
+                    columns[:MOST_COLUMNS], values, spread.deviation, strict=False
+                )
+            ),
+        )
+    if data.scaling:
+        how = {"standard": "to mean 0 and standard deviation 1", "range": "to run from 0 to 1"}
+        yield Paragraph(
+            f"Each column was scaled {how[data.scaling.method]}. Centres are given in the original "
+            "units; errors, distances and plots are in the scaled ones."
+        )
+    yield from notes(data.notices)
+
+
+def notes(notices: tuple[str, ...]) -> Iterator[Block]:
+    if notices:
+        yield Bullets(tuple(map(sentence, notices)))

@@ -1,0 +1,157 @@
+"""The opening: what was found, in sentences computed from the results."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from covey.analysis import HacAnalysis, KMeansAnalysis, number_text, threshold_text
+from covey.points.arrays import Integers
+from covey.report.study import Outcome, Study
+from covey.report.wording import counted, joined, sentence, shortened
+
+STABLE, DISSOLVED = 0.75, 0.5  # mean Jaccard overlap under resampling
+_MOST_DESCRIBED = 4
+
+
+def finding(study: Study) -> Iterator[str]:
+    first, *others = study.outcomes
+    yield _paragraph(_result(first), _reason(first), _error(first), _steadiness(first))
+    if traits := _traits(first):
+        yield traits
+    for other in others:
+        yield _paragraph(_result(other, again=True), _error(other), between_methods(study))
+    if against := against_labels(study):
+        yield against
+    if lowest := _lowest_error(study):
+        yield lowest
+
+
+def likeness(adjusted_rand: float) -> str:
+    """An adjusted Rand index in words, to follow "agree"."""
+    steps = {1: "exactly", 0.9: "almost exactly", 0.65: "well", 0.3: "in part", 0.05: "only weakly"}
+    words = (word for least, word in steps.items() if adjusted_rand >= least)
+    return next(words, "no better than chance")
+
+
+def index_text(adjusted_rand: float) -> str:
+    """Two decimals, which show 1 only for exact agreement."""
+    return f"{round(adjusted_rand if adjusted_rand == 1 else min(adjusted_rand, 0.99), 2) + 0:.2f}"
+
+
+def between_methods(study: Study) -> str:
+    index = study.adjusted_rand
+    return f"The two methods agree {likeness(index)} (adjusted Rand index {index_text(index)})."
+
+
+def against_labels(study: Study) -> str:
+    agreements = {each.name: each.agreement for each in study.outcomes if each.agreement}
+    if not agreements:
+        return ""
+    known = next(iter(agreements.values()))
+    verdicts = (
+        f"{name} agrees {likeness(each.adjusted_rand)} "
+        f"({'adjusted Rand index ' * (each is known)}{index_text(each.adjusted_rand)})"
+        for name, each in agreements.items()
+    )
+    return (
+        f"With the {counted(len(known.classes), 'class', 'classes')} in the column "
+        f"“{shortened(known.column, 40)}”, which played no part in the clustering, "
+        f"{joined(verdicts)}."
+    )
+
+
+def _paragraph(*sentences: str) -> str:
+    return " ".join(sentence(text) for text in sentences if text)
+
+
+def _result(outcome: Outcome, again: bool = False) -> str:
+    analysis, k = outcome.analysis, outcome.analysis.clustering.k
+    data = analysis.data
+    rows = "the same rows" if again else f"the {counted(data.count, 'row')} of {data.table.name}"
+    if outcome.sampled:
+        rows = f"a random sample of {len(data.rows):,} of the {data.count:,} rows"
+    sizes = _sizes(outcome.sizes)
+    if analysis.arbitrary:
+        division = f"; the {k:,} groups shown, {sizes}, are an arbitrary division" * (k > 1)
+        return f"{outcome.name} finds no clusters in {rows}{division}"
+
+    clusters = "a single cluster" if k == 1 else f"{k:,} clusters, {sizes}"
+    if analysis.choice is not None and data.options.select == "recommended":
+        return f"in {rows}, {outcome.name} finds {clusters}"
+    how = "as asked" if analysis.choice is None else "by the rule of lowest error"
+    if isinstance(analysis, KMeansAnalysis) and analysis.method.init:
+        how = "from the given starting centres"
+    return f"{how}, {outcome.name} puts {rows} into {clusters}"
+
+
+def _error(outcome: Outcome) -> str:
+    analysis = outcome.analysis
+    if analysis.arbitrary:
+        return ""
+    text = f"the squared error is {number_text(analysis.clustering.squared_error)}"
+    if isinstance(analysis, HacAnalysis):
+        text += f" and the threshold {threshold_text(analysis.tree, analysis.clustering.threshold)}"
+    return text + ", in scaled units" * (analysis.data.scaling is not None)
+
+
+def _sizes(sizes: Integers) -> str:
+    if sizes.min() == sizes.max():
+        return f"of {counted(int(sizes[0]), 'row')} each"
+    if len(sizes) > 8:
+        return f"of {sizes.min():,} to {sizes.max():,} rows"
+    return f"of {joined(f'{size:,}' for size in sizes)} rows"
+
+
+def _reason(outcome: Outcome) -> str:
+    choice, rule = outcome.analysis.choice, outcome.analysis.data.options.select
+    if choice is None:
+        return ""
+    if rule == "recommended":
+        return choice.reason
+    return f"the recommendation is {counted(choice.recommended.k, 'cluster')}"
+
+
+def _steadiness(outcome: Outcome) -> str:
+    if outcome.stability is None or outcome.analysis.arbitrary:
+        return ""
+    shaky = np.flatnonzero(outcome.stability.clusters < STABLE) + 1
+    if not len(shaky):
+        return "every cluster comes back when the rows are resampled"
+    if len(shaky) == len(outcome.sizes):
+        return "no cluster comes back reliably when the rows are resampled"
+    which = "cluster {} does" if len(shaky) == 1 else "clusters {} do"
+    return f"{which.format(joined(map(str, shaky)))} not come back reliably under resampling"
+
+
+def _traits(outcome: Outcome) -> str:
+    profile, k = outcome.profile, len(outcome.sizes)
+    if profile is None or k == 1 or outcome.analysis.arbitrary:
+        return ""
+    described = (
+        np.arange(k) if k <= _MOST_DESCRIBED else np.argsort(-outcome.sizes, stable=True)[:3]
+    )
+    sentences = [
+        f"cluster {at + 1} has {traits}"
+        if (traits := profile.traits(at))
+        else f"cluster {at + 1} is near the average in every column"
+        for at in described
+        if outcome.sizes[at]
+    ]
+    if k > _MOST_DESCRIBED:
+        sentences[0] = f"of the three largest, {sentences[0]}"
+    return _paragraph(*sentences)
+
+
+def _lowest_error(study: Study) -> str:
+    picks = [
+        f"{counted(choice.lowest_error.k, 'cluster')} for {outcome.name} "
+        f"(error {number_text(choice.lowest_error.squared_error)})"
+        for outcome in study.outcomes
+        if (choice := outcome.analysis.choice)
+    ]
+    if not picks:
+        return ""
+    return (
+        f"The rule of lowest squared error gives {joined(picks)}. That rule always favours the "
+        "most clusters, since dividing a cluster lowers the error."
+    )

@@ -1,0 +1,106 @@
+"""The tree itself: its picture, its merges, and a sample's threshold."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from covey.analysis import HacAnalysis, number_text, threshold_text
+from covey.errors import TooLarge
+from covey.report.document import Block, Heading, Paragraph, Tabular
+from covey.report.study import Outcome
+from covey.report.wording import counted, number, shortened
+
+_MOST_MERGES, _MOST_MERGES_ASKED_FOR, _LAST_MERGES = 200, 2000, 25
+
+
+def tree_section(outcome: Outcome) -> Iterator[Block]:
+    yield Heading("The tree", 2)
+    yield outcome.picture(
+        "dendrogram",
+        "The dendrogram. Two branches join at the distance at which they merged; the dashed line "
+        "is the cut, and the numbered bars are its clusters.",
+    )
+    yield outcome.picture(
+        "merge_errors",
+        "The squared error as the tree is built. A jump is a merge of two groups that lie apart.",
+    )
+
+
+def merges_section(outcome: Outcome) -> Iterator[Block]:
+    analysis = outcome.analysis
+    assert isinstance(analysis, HacAnalysis)
+    tree, count, names = analysis.tree, analysis.data.count, analysis.data.row_names
+    if (total := tree.n - 1) == 0:
+        return
+    most = _MOST_MERGES_ASKED_FOR if analysis.method.merges else _MOST_MERGES
+    first = 0 if total <= most else total - (most if analysis.method.merges else _LAST_MERGES)
+    a, b, new = analysis.merges[first:].T.tolist()
+
+    def named(cluster: int) -> str:
+        is_named = names is not None and cluster <= count and names[cluster - 1] != str(cluster)
+        return (
+            f"{cluster} ({shortened(names[cluster - 1], 22)})"
+            if names and is_named
+            else str(cluster)
+        )
+
+    columns: dict[str, Any] = {
+        "Step": [f"{step + 1:,}" for step in range(first, total)],
+        "Cluster": map(named, a),
+        "With": map(named, b),
+        "Becomes": map(str, new),
+        "Distance": map(number_text, tree.heights[first:]),
+        "Rows": tree.merge_sizes[first:],
+    }
+    with suppress(TooLarge):
+        columns["Squared error"] = map(number_text, tree.squared_errors[first + 1 :])
+    yield Heading("The order of merging")
+    yield Paragraph(
+        f"The rows are clusters 1 to {count:,}, in the file's order, and each merge makes a "
+        "cluster with the next number. The error is that of all the clusters after the merge."
+    )
+    caption = f"All {counted(total, 'merge')}."
+    if first:
+        caption = f"The last {total - first:,} of {total:,} merges; --out writes them all."
+    yield Tabular.of(caption, list(columns), zip(*columns.values(), strict=True))
+
+
+def transfer_section(analysis: HacAnalysis) -> Iterator[Block]:
+    transfers, tree, sample = analysis.transfers, analysis.tree, analysis.sample_tree
+    if transfers is None or sample is None:
+        return
+    rules = {"Recommended": transfers.recommended, "Lowest error": transfers.lowest_error}
+    yield Heading("A sample's threshold on all the rows")
+    yield Paragraph(
+        f"Each rule chose a threshold t_f on all {tree.n:,} rows, which gives k_f clusters with "
+        f"error e_f. It then chose t_s on a sample of {sample.n:,} rows; on all the rows, t_s "
+        "gives k_s clusters with error e_s."
+    )
+    yield Tabular.of(
+        "Threshold transfer under both rules.",
+        ["Rule", "t_f", "k_f", "e_f", "t_s", "k_s", "e_s"],
+        (
+            [
+                *(rule, threshold_text(tree, each.t_f), each.k_f, number_text(each.e_f)),
+                *(threshold_text(sample, each.t_s), each.k_s, number_text(each.e_s)),
+            ]
+            for rule, each in rules.items()
+        ),
+    )
+    verdicts = [
+        f"Under the {rule.lower()} rule the sample's threshold gives "
+        + (
+            f"the same {counted(each.k_f, 'cluster')}."
+            if each.k_s == each.k_f
+            else f"{counted(each.k_s, 'cluster')} in place of {each.k_f:,}."
+        )
+        for rule, each in rules.items()
+    ]
+    medians = (number(float(np.median(each.heights)), 3) for each in (sample, tree))
+    if min(sample.n, tree.n) > 1:
+        verdicts.append(
+            "The median merge distance is {} in the sample and {} in all the rows.".format(*medians)
+        )
+    yield Paragraph(" ".join([*verdicts, *transfers.notices]))

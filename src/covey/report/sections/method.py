@@ -1,0 +1,111 @@
+"""How the results were computed, and how to compute them again."""
+
+import inspect
+import math
+from collections.abc import Iterator
+
+import covey
+from covey import textbook
+from covey.analysis import HacAnalysis, KMeansAnalysis
+from covey.norms import Norm
+from covey.report.document import Block, Bullets, Code, Heading, Paragraph
+from covey.report.request import Request
+from covey.report.study import Study
+from covey.report.wording import counted
+
+_LINKAGES = {
+    "single": "whose nearest rows are closest",
+    "complete": "whose farthest rows are closest",
+    "average": "whose rows are closest on average",
+    "ward": "whose union adds the least squared error",
+}
+
+
+def method_section(study: Study, request: Request, output: str) -> Iterator[Block]:
+    options, table = study.data.options, study.data.table
+    steps = [_distance(options.norm)]
+    if not options.precomputed:
+        scaling = "were scaled first" if options.scale else "were not scaled"
+        steps[0] += f" The columns {scaling}."
+    steps.append(
+        "The squared error is the sum, over the fitted rows, of the squared distance from each "
+        "row to its cluster's centre."
+        if not options.precomputed
+        else "A cluster's squared error is the sum of its pairs' squared distances, over its size."
+    )
+    if table.weights_column:
+        steps[-1] += f" In k-means, each row counts as its value of “{table.weights_column}”."
+    if study.kmeans:
+        steps.append(_kmeans(study.kmeans))
+    if study.hac:
+        steps.append(_hac(study.hac))
+    if repeats := [outcome.stability.repeats for outcome in study.outcomes if outcome.stability]:
+        steps.append(
+            "Stability is a cluster's mean Jaccard overlap with its best match, over "
+            f"{repeats[0]} fresh clusterings of a random part of the rows."
+        )
+    if len(study.outcomes) > 1 or table.label or len(options.norms) > 1:
+        steps.append(
+            "The adjusted Rand index compares two groupings pair by pair: it is 1 where they are "
+            "the same, and near 0 where they agree only by chance."
+        )
+    yield Heading("Method")
+    yield Bullets(tuple(steps))
+    yield Paragraph(
+        f"With covey {covey.__version__} and the same data, this command reproduces the report. "
+        f"Its random choices follow from the seed {options.seed}."
+    )
+    yield Code(request.command(output), "console")
+
+
+def code_section() -> Iterator[Block]:
+    """The four steps of `covey.textbook`, and the distance that they call."""
+    yield Heading("The code")
+    yield Paragraph(
+        "k-means repeats assignCluster and getCentroid. Single linkage repeats merge_cluster and "
+        "update_distance. They are shown as covey.textbook has them, in plain NumPy (np)."
+    )
+    steps = (textbook.assignCluster, textbook.getCentroid)
+    merging = (textbook.merge_cluster, textbook.update_distance)
+    for function in (*steps, *merging, textbook.distance_matrix):
+        yield Code(inspect.getsource(function))
+
+
+def _distance(norm: Norm) -> str:
+    if norm.metric == "precomputed":
+        return "The distances between the rows are those given in the file."
+    if norm.cosine:
+        return "The distance is 1 - cos; centres and errors are those of the rows at unit length."
+    meanings = {
+        1: "the sum of the columns' absolute differences",
+        2: "the square root of the sum of the columns' squared differences",
+        math.inf: "the largest absolute difference in any column",
+    }
+    general = f"the p-th root of the sum of the absolute differences to the power p = {norm.p:g}"
+    return f"The distance is {norm}: {meanings.get(norm.p, general)}."
+
+
+def _kmeans(analysis: KMeansAnalysis) -> str:
+    method = analysis.method
+    limit = f", for at most {counted(method.iterations, 'round')}" if method.iterations else ""
+    start = (
+        "It started from the given centres, and the clusters keep their order."
+        if method.init
+        else "It started from one k-means++ seeding."
+        if method.effort == 0
+        else "Its starting centres came from k-means++ and a search for a lower error."
+    )
+    return (
+        "k-means assigns each row to the nearest centre and moves each centre to the "
+        f"{method.center} of its rows, until the labels settle{limit}. {start}"
+    )
+
+
+def _hac(analysis: HacAnalysis) -> str:
+    least = analysis.method.min_size or 1
+    small = f" Rows in groups of under {least:,} then joined the nearest cluster." * (least > 1)
+    return (
+        "The hierarchy starts with each row alone and keeps merging the two clusters "
+        f"{_LINKAGES[analysis.tree.linkage]}. A cut makes every merge up to and at its "
+        f"threshold.{small}"
+    )

@@ -1,0 +1,169 @@
+"""The computing behind a report: both methods on one file, and what only a report measures."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from covey.analysis import (
+    Agreement,
+    Analysis,
+    Dataset,
+    HacAnalysis,
+    KMeansAnalysis,
+    analyse_hac,
+    analyse_kmeans,
+)
+from covey.analysis.opening import parquet_files
+from covey.errors import CoveyError
+from covey.points import Progress
+from covey.points.arrays import Integers
+from covey.report.document import Picture
+from covey.report.plots import all_plots
+from covey.report.profile import Profile, categories_of
+from covey.report.request import Request
+from covey.selection import Score, Stability, adjusted_rand, silhouette, stability
+from covey.tables import Label, read_table
+from covey.tables.scaling import Spread
+
+# A hierarchy may cost the square of its rows. Past the first size, a report's is of a sample.
+MOST_IN_A_HIERARCHY = 50_000
+HIERARCHY_SAMPLE = 20_000
+_MOST_REFITTED = 100  # clusters, for their stability
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One method's result, and what the report says of it."""
+
+    analysis: Analysis
+    labels: Any
+    """For each row of the table; -1 for a row that has no cluster, or is outside the sample."""
+    sampled: bool
+    profile: Profile | None
+    silhouette: Score | None
+    stability: Stability | None
+
+    @property
+    def name(self) -> str:
+        analysis = self.analysis
+        return (
+            f"{analysis.tree.linkage} linkage" if isinstance(analysis, HacAnalysis) else "k-means"
+        )
+
+    @cached_property
+    def sizes(self) -> Integers:
+        return np.bincount(self.labels + 1, minlength=self.analysis.clustering.k + 1)[1:]
+
+    @cached_property
+    def agreement(self) -> Agreement | None:
+        data = self.analysis.data
+        if not self.sampled:
+            return self.analysis.placement.agreement
+        return Agreement.of(data.table.label, self.labels, self.analysis.clustering.k)
+
+    @cached_property
+    def pictures(self) -> dict[str, Picture]:
+        """The plots by file name, not yet captioned."""
+        analysis, data = self.analysis, self.analysis.data
+        tree = analysis.tree if isinstance(analysis, HacAnalysis) else None
+        figures = all_plots(
+            data.rows,
+            analysis.clustering,
+            choice=analysis.choice,
+            tree=tree,
+            columns=data.table.columns,
+            names=data.leaf_names() if tree else None,
+            scaled=data.scaling is not None,
+        )
+        return {name: Picture.of("", figure) for name, figure in figures.items()}
+
+    def picture(self, name: str, caption: str) -> Picture:
+        return replace(self.pictures[f"{name}.png"], caption=caption)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    data: Dataset
+    spread: Spread | None
+    """Of the fitted rows, in the original units. Given distances have none."""
+    kmeans: KMeansAnalysis | None
+    hac: HacAnalysis | None
+    outcomes: tuple[Outcome, ...]
+
+    @cached_property
+    def categories(self) -> dict[str, Label]:
+        return {} if self.data.options.precomputed else categories_of(self.data.table)
+
+    @cached_property
+    def shared_labels(self) -> tuple[Integers, Integers]:
+        """Both methods' labels, for the rows that both placed."""
+        first, second = (outcome.labels for outcome in self.outcomes)
+        both = (first >= 0) & (second >= 0)
+        return first[both], second[both]
+
+    @cached_property
+    def adjusted_rand(self) -> float:
+        return adjusted_rand(*self.shared_labels)
+
+
+def run_study(request: Request, progress: Progress | None = None) -> Study:
+    if parquet_files(request.file) is not None:
+        raise CoveyError(
+            f"a report reads one file, and {request.file} names several; report on one of them, "
+            "or cluster them all with covey kmeans or covey hac and --out"
+        )
+    table = read_table(request.file, request.read, progress=progress)
+    data = Dataset.of(table, request.options, request.read)
+    spread = None
+    if not data.options.precomputed:
+        spread = Spread.of(data.rows, data.weights)
+        if scaling := data.scaling:
+            ends = map(scaling.invert, (spread.low, spread.high, spread.mean))
+            spread = Spread(*ends, deviation=spread.deviation * scaling.divisor)
+    kmeans = analyse_kmeans(data, request.kmeans, progress) if request.runs("kmeans") else None
+    hac = analyse_hac(_within_reach(data), request.hac, progress) if request.runs("hac") else None
+    outcomes = (_outcome(each, data, spread, progress) for each in (kmeans, hac) if each)
+    return Study(data, spread, kmeans, hac, tuple(outcomes))
+
+
+def _within_reach(data: Dataset) -> Dataset:
+    """The rows for the hierarchy. Those outside a sample are then placed like rows with gaps."""
+    if data.options.precomputed or len(data.rows) <= MOST_IN_A_HIERARCHY:
+        return data
+    random = np.random.default_rng(data.options.seed)
+    chosen = np.sort(random.choice(len(data.rows), HIERARCHY_SAMPLE, replace=False))
+    notice = (
+        f"above {MOST_IN_A_HIERARCHY:,} rows a report's hierarchy uses a sample: its clusters, "
+        f"distances and errors here are those of {HIERARCHY_SAMPLE:,} random rows, which may miss "
+        "a rare group; covey hac uses every row"
+    )
+    return replace(
+        data,
+        rows=data.rows[chosen],
+        weights=None if data.weights is None else data.weights[chosen],
+        kept=chosen if data.kept is None else data.kept[chosen],
+        notices=(*data.notices, notice),
+    )
+
+
+def _outcome(
+    analysis: Analysis, whole: Dataset, spread: Spread | None, progress: Progress | None
+) -> Outcome:
+    data, clustering, options = analysis.data, analysis.clustering, analysis.data.options
+    if sampled := data is not whole:
+        labels = np.full(data.count, -1)
+        labels[data.kept] = clustering.labels
+    else:
+        labels = analysis.placement.labels
+    rows = analysis.tree.rows if isinstance(analysis, HacAnalysis) else data.rows
+    work: dict[str, Any] = {"seed": options.seed, "threads": options.threads, "progress": progress}
+    work["weights"] = data.weights if isinstance(analysis, KMeansAnalysis) else None
+    score = steadiness = None
+    if 1 < np.count_nonzero(clustering.sizes) < len(rows):
+        score = silhouette(rows, clustering.labels, **options.distance, **work)
+        if not analysis.arbitrary and clustering.k <= min(_MOST_REFITTED, len(rows) // 2):
+            steadiness = stability(rows, clustering, **work)
+    profile = Profile.of(analysis, spread) if spread else None
+    return Outcome(analysis, labels, sampled, profile, score, steadiness)

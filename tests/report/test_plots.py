@@ -1,0 +1,153 @@
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from scipy.cluster import hierarchy
+
+import covey
+from covey.report import plots
+from covey.report.plots import style
+from covey.report.plots.scatter import rows_to_draw
+
+# A glyph that no font has, and a layout that collapses, are both only warnings in Matplotlib.
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def drawn(figure):
+    plots.save_png(figure, io.BytesIO(), dpi=40)
+    return figure.axes[0]
+
+
+def tick_texts(ax):
+    return [label.get_text() for label in ax.get_xticklabels()]
+
+
+def test_the_scatter_shows_every_row_the_centres_and_the_variance(iris):
+    fit = covey.kmeans(iris, 3)
+    ax = drawn(plots.plot_clusters(iris, fit))
+    assert "92.5%" in ax.get_xlabel()
+    assert "5.3%" in ax.get_ylabel()
+    for label, (line, badge) in enumerate(zip(ax.lines, ax.texts, strict=True)):
+        assert len(line.get_xdata()) == fit.sizes[label]
+        assert badge.get_text() == str(label + 1)
+        assert badge.xy == pytest.approx(line.get_xydata().mean(axis=0))
+
+
+def test_cosine_centres_lie_among_their_rows(iris):
+    ax = drawn(plots.plot_clusters(iris, covey.kmeans(iris, 2, metric="cosine")))
+    assert ax.texts[0].xy == pytest.approx(ax.lines[0].get_xydata().mean(axis=0), abs=0.01)
+
+
+def test_a_sample_keeps_small_clusters_whole():
+    labels = np.zeros(1_000_000, np.int32)
+    labels[[5, 999_999]] = 1
+    sizes = np.bincount(labels[rows_to_draw(labels)])
+    assert sizes[1] == 2
+    assert 15_000 < sizes[0] < 25_000
+    many = np.arange(200_000) // 5
+    assert len(np.unique(many[rows_to_draw(many)])) == 40_000
+
+
+def test_sixty_clusters_all_look_different_and_are_numbered():
+    rows = np.arange(120.0).reshape(60, 2).repeat(2, axis=0)
+    ax = drawn(plots.plot_clusters(rows, covey.kmeans(rows, init=rows[::2])))
+    assert len({(line.get_color(), line.get_marker()) for line in ax.lines}) == 60
+    assert [text.get_text() for text in ax.texts] == [str(at) for at in range(1, 61)]
+
+
+@pytest.mark.parametrize("name", [r"$\bad{$", "収入 доход", "a\x00b\n", "\U0010fffd", "long " * 99])
+def test_names_are_drawn_as_text(iris, name):
+    rows = iris[:12, :2]
+    ax = drawn(plots.plot_clusters(rows, covey.kmeans(rows, 2), columns=[name, name]))
+    assert len(ax.get_xlabel()) < 60
+    assert not ax.xaxis.label.get_parse_math()
+    ax = drawn(plots.plot_dendrogram(covey.hac(rows), names=[name] * 12))
+    assert ax.get_position().height > 0.4
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[1.0, 2, 3]],
+        np.ones((5, 3)),
+        [0, 0, 0, 5, 5, 5],
+        np.array([[0, 1, 1], [1, 0, 3], [3, 2, 0], [7, 7, 7]]) * 1e160,
+        np.array([[0, 1, 1], [1, 0, 3], [3, 2, 0], [7, 7, 7]]) * 1e-170,
+    ],
+    ids=["one row", "equal rows", "one column", "huge", "tiny"],
+)
+def test_every_plot_copes_with_odd_data(rows):
+    tree = covey.hac(rows)
+    choice = covey.choose_level(tree)
+    figures = plots.all_plots(rows, choice.shown, choice=choice, tree=tree)
+    axes = {name: drawn(figure) for name, figure in figures.items()}
+    assert len(axes) == 5
+    points = np.vstack([line.get_xydata() for line in axes["clusters.png"].lines])
+    low, high = axes["clusters.png"].get_xlim()
+    assert len(points) == len(rows)
+    assert np.ptp(points[:, 0]) == 0 or 0.8 < np.ptp(points[:, 0]) / (high - low) < 1
+
+
+@pytest.mark.parametrize("linkage", ["single", "ward"])
+def test_the_dendrogram_is_scipys_and_is_coloured_as_the_cut(linkage):
+    tree = covey.hac(np.random.default_rng(1).normal(size=(30, 2)), linkage)
+    cut = tree.cut(k=4)
+    ax = drawn(plots.plot_dendrogram(tree, cut))
+    expected = hierarchy.dendrogram(tree.to_scipy(), no_plot=True)["leaves"]
+    assert tick_texts(ax) == [str(row + 1) for row in expected]
+    links = ax.collections[0]
+    for segment, color in zip(links.get_segments(), links.get_colors(), strict=True):
+        (x, foot), _, _ = segment
+        if foot == 0:
+            assert to_hex(color) == style.color(cut.labels[expected[int(x)]]).lower()
+        assert (to_hex(color) == style.MUTED.lower()) == (foot > cut.threshold)
+    assert cut.threshold < ax.lines[0].get_ydata()[0] < tree.heights[-3]
+
+
+def test_a_long_chain_is_condensed_without_recursion():
+    tree = covey.hac(np.arange(100_000.0) ** 2)
+    marks = tick_texts(drawn(plots.plot_dendrogram(tree, tree.cut(k=3))))
+    assert sorted(marks) == sorted(["(99,961)", *map(str, range(99_962, 100_001))])
+
+
+def test_the_curves_show_the_results_numbers(iris):
+    choice, tree = covey.choose_k(iris, range(2, 8)), covey.hac(iris)
+    curve, recommended, lowest = drawn(plots.plot_errors(choice)).lines
+    assert curve.get_ydata()[:2] == pytest.approx([152.368706, 78.940841])
+    assert (recommended.get_xdata()[0], lowest.get_xdata()[0]) == (3, 7)
+    merging = drawn(plots.plot_merge_errors(tree)).lines[0]
+    assert merging.get_ydata()[-3:] == pytest.approx([142.568767, 155.0364, 680.8244])
+    scores = drawn(plots.plot_scores(choice, score="davies_bouldin")).lines[0]
+    assert scores.get_ydata().tolist() == [row.davies_bouldin for row in choice.table]
+
+
+def test_plots_draw_on_given_axes(iris):
+    choice, tree = covey.choose_k(iris, range(2, 5)), covey.hac(iris)
+    figure = Figure()
+    axes = figure.subplots(1, 5)
+    returned = [
+        plots.plot_clusters(iris, choice.shown, ax=axes[0]),
+        plots.plot_errors(choice, ax=axes[1]),
+        plots.plot_scores(choice, ax=axes[2]),
+        plots.plot_merge_errors(tree, ax=axes[3]),
+        plots.plot_dendrogram(tree, ax=axes[4]),
+    ]
+    assert all(each is figure for each in returned)
+    assert [ax.has_data() for ax in figure.axes] == [True] * 5
+
+
+def test_rows_that_were_not_clustered_are_refused(iris):
+    with pytest.raises(covey.CoveyError, match="150 rows were clustered"):
+        plots.plot_clusters(iris[:9], covey.kmeans(iris, 2))
+    with pytest.raises(covey.CoveyError, match="the cut has 9"):
+        plots.plot_dendrogram(covey.hac(iris), covey.hac(iris[:9]).cut(k=2))
+
+
+def test_plots_load_no_renderer_and_no_pyplot():
+    heavy = {"jinja2", "docx", "typst", "polars", "numba", "matplotlib.pyplot"}
+    code = f"import sys, covey.report.plots; print(sorted({heavy} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

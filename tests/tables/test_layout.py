@@ -69,6 +69,7 @@ def test_surroundings_do_not_change_the_result(read, text):
         (",,3\n4,5,6\n7,8,9\n", [[NAN, NAN, 3], [4, 5, 6], [7, 8, 9]]),
         ("Title\n\n1,2\n3,4\n", [[1, 2], [3, 4]]),
         ("Title,,\n1,2,3\n3,4,5\n", [[1, 2, 3], [3, 4, 5]]),
+        ("2,4\n1,2,3,4\n3,4,5,6\n", [[1, 2, 3, 4], [3, 4, 5, 6]]),
         ("1,2,a\n3,4,b\n", [[1, 2], [3, 4]]),
     ],
 )
@@ -113,12 +114,26 @@ def test_unmarked_totals_are_not_clustered(read):
 
 
 @pytest.mark.parametrize(
-    "header", ["country,2019,2020,2021", "country,0,1,2", "country,2019,2020,sum"]
+    "header",
+    [
+        "country,2019,2020,2021",
+        "country,0,1,2",
+        "country,2019,2020,sum",
+        "country,400nm,410nm,430nm",
+    ],
 )
 def test_numbers_as_column_names(read, header):
     rows = "".join(f"c{i},{i}.5,{i * i}.25,3.5\n" for i in range(10))
     table = read(f"{header}\n{rows}")
     assert (table.columns, len(table)) == (tuple(header.split(",")[1:]), 10)
+
+
+@pytest.mark.parametrize("names", [range(6), np.arange(400, 403, 0.5)])
+def test_a_long_series_names_columns_of_whole_numbers(read, names):
+    rows = np.random.default_rng(0).integers(9, size=(10, 6))
+    table = read("".join(",".join(map(str, row)) + "\n" for row in [names, *rows]))
+    assert_array_equal(table.values, rows)
+    assert "--no-header" in table.notices[0]
 
 
 def test_header_and_skip_override(read):

@@ -47,6 +47,7 @@ def test_columns_that_are_left_out_and_said_so(read, name, cells, why):
     [
         ("income", SCATTERED),
         ("acid", SCATTERED),
+        ("phone calls", SCATTERED),
         ("year", range(2000, 2000 + ROWS)),
         ("price index", A),
         ("NO", [1, 2, 2] * 4),

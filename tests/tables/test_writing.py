@@ -50,6 +50,27 @@ def test_no_header_is_invented(read, out):
     assert out.read_text() == "1.0,2,1\n3,4,2\n"
 
 
+def test_decimal_commas_between_commas_are_quoted(read, out):
+    write_clustered(out, read('a,b\n"1,5",2\n'), {"distance": [0.25]})
+    assert out.read_text() == 'a,b,distance\n"1,5",2,"0,25"\n'
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on file size")
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+def test_a_full_disk_is_a_clear_error(tmp_path, name):
+    frame = pl.DataFrame(np.random.default_rng(0).random((5000, 3)))
+    (frame.write_csv if name == "a.csv" else frame.write_parquet)(tmp_path / name)
+    script = (
+        "import resource, sys; from covey.tables import *\n"
+        "table = read_table(sys.argv[1]); resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))\n"
+        "with Outputs() as outputs:\n"
+        "    write_clustered(outputs.stage('out/b'), table, {'cluster': [1] * len(table)})"
+    )
+    run = subprocess.run([sys.executable, "-c", script, name], cwd=tmp_path, capture_output=True)
+    assert b"CoveyError: cannot write out/b" in run.stderr
+    assert list(tmp_path.iterdir()) == [tmp_path / name]
+
+
 def test_parquet_keeps_its_types(tmp_path):
     frame = pl.DataFrame({"line": pl.Series([1.5, 2], dtype=pl.Float32), "0": ["=a", "01"]})
     frame.write_parquet(tmp_path / "a.parquet")

@@ -11,8 +11,9 @@ import polars as pl
 
 from covey.errors import CoveyError
 from covey.tables import limits
+from covey.tables.body import data_rows
 from covey.tables.grid import LINE, Block, Dialect, Grid, block_of, counted
-from covey.tables.layout import HEAD_CELLS, HEAD_ROWS, Layout, Row, data_rows, find_layout
+from covey.tables.layout import HEAD_CELLS, HEAD_ROWS, Layout, Row, find_layout
 from covey.tables.numbers import kind_of
 from covey.tables.options import ReadOptions
 from covey.tables.source import BLOCK_SIZE, Source

@@ -1,30 +1,21 @@
-"""Finding the table among titles, headers, units, blank rows and footers."""
+"""Finding the top of the table: titles, the header, units, and the first row of data."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-import polars as pl
-
 from covey.errors import CoveyError
-from covey.tables.grid import LINE, Block, quoted
-from covey.tables.numbers import UNIT, kind_of
+from covey.tables.grid import quoted
+from covey.tables.numbers import UNIT, kind_of, unit_of
 from covey.tables.options import ReadOptions
 
 HEAD_ROWS = 200
 HEAD_CELLS = 20_000
-_FOOTER_ROWS = 30
-_JUDGED_COLUMNS = 200  # enough to tell a row of data from any other
+JUDGED_COLUMNS = 200  # enough to tell a row of data from any other
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|-")
-_TOTALS = frozenset(
-    {"total", "totals", "grand total", "subtotal", "totale", "sum", "summe", "gesamt", "somme"}
-    | {"suma", "average", "avg", "mean", "mittelwert"}
-)
-# One of these alone may be a name (Max); two of them make a summary.
-_STATISTICS = frozenset({"min", "max", "minimum", "maximum", "median", "std", "stdev", "count"})
 
 
 class Row(NamedTuple):
@@ -68,7 +59,7 @@ def find_layout(name: str, head: Iterable[Row], options: ReadOptions, unit: str)
     solid = _first_solid_row(rows, layout)
     if solid is None:
         if len(rows) == 1:
-            raise CoveyError(f"{name} has no rows of data, only {_shown(rows[0])}")
+            raise CoveyError(f"{name} has no rows of data, only {shown(rows[0])}")
         solid = 1
 
     if options.header is False:
@@ -89,7 +80,7 @@ def find_layout(name: str, head: Iterable[Row], options: ReadOptions, unit: str)
         while first < solid and not _is_sparse_data(rows[first], rows[solid], layout, header):
             first += 1
     if first == len(rows):
-        raise CoveyError(f"{name} has no rows of data, only {_shown(rows[-1])}")
+        raise CoveyError(f"{name} has no rows of data, only {shown(rows[-1])}")
 
     names = _names(None if header is None else rows[header], rows[first:])
     skipped = [row.line for at, row in enumerate(rows[:first]) if at != header]
@@ -101,7 +92,7 @@ def find_layout(name: str, head: Iterable[Row], options: ReadOptions, unit: str)
 
 
 def _numeric_columns(rows: Sequence[Row]) -> frozenset[int]:
-    kinds = [list(map(kind_of, row.cells[:_JUDGED_COLUMNS])) for row in rows if not row.is_comment]
+    kinds = [list(map(kind_of, row.cells[:JUDGED_COLUMNS])) for row in rows if not row.is_comment]
     kinds = [row for row in kinds if "number" in row]
     if not kinds:
         return frozenset()
@@ -125,7 +116,7 @@ def _first_solid_row(rows: Sequence[Row], layout: Layout) -> int | None:
     for at, (count, tally) in enumerate(zip(counts, tallies, strict=True)):
         words = tally["text"]
         if count and count >= words and 2 * (count + words) > usual:
-            if words and _is_series(rows[at], layout) and _is_years(rows[at], layout):
+            if words and _is_years(_series(rows[at], layout)):
                 return min(at + 1, len(rows) - 1)  # a header such as: id, 2023, 2024
             return at
     return None
@@ -146,44 +137,55 @@ def _header_above(rows: Sequence[Row], layout: Layout) -> int | None:
         adjacent = row.line + 1 == data.line and names > 1 and len(row.cells) < len(data.cells)
         if adjacent or 2 * names > len(data.filled):
             score = 1 + len({cell for cell in row.filled if not _UNIT.fullmatch(cell)})
-            if score >= best_score or (best is not None and _parted(above[best : at + 1])):
+            if score >= best_score or (best is not None and parted(above[best : at + 1])):
                 best, best_score = at, score
     return best
 
 
-def _parted(rows: Sequence[Row]) -> bool:
+def parted(rows: Sequence[Row]) -> bool:
+    """Whether a blank line lies among the rows."""
     return any(below.line > above.line + 1 for above, below in pairwise(rows))
 
 
-def _whole_numbers(row: Row, layout: Layout) -> list[int]:
-    """The row's numbers, if all are whole."""
-    cells = [cell.strip() for at, cell in enumerate(row.cells) if at in layout.numeric]
-    numbers = [cell for cell in cells if kind_of(cell) == "number"]
-    return [int(cell) for cell in numbers] if all(map(str.isdecimal, numbers)) else []
+def _number_cells(row: Row, layout: Layout) -> list[str]:
+    cells = (cell.strip() for at, cell in enumerate(row.cells) if at in layout.numeric)
+    return [cell for cell in cells if kind_of(cell) == "number"]
 
 
-def _is_series(row: Row, layout: Layout) -> bool:
-    steps = {after - before for before, after in pairwise(_whole_numbers(row, layout))}
-    return len(steps) == 1 and steps != {0}
+def _series(row: Row, layout: Layout) -> list[float]:
+    """The row's numbers, if they go up or down in equal steps."""
+    cells = _number_cells(row, layout)
+    if not all(re.fullmatch(r"\d+([.,]\d+)?", cell) for cell in cells):
+        return []
+    numbers = [float(cell.replace(",", ".")) for cell in cells]
+    steps = {round(after - before, 6) for before, after in pairwise(numbers)}
+    return numbers if len(steps) == 1 and steps != {0} else []
 
 
-def _is_years(row: Row, layout: Layout) -> bool:
-    numbers = _whole_numbers(row, layout)
-    return len(numbers) > 1 and all(1900 <= number <= 2100 for number in numbers)
+def _is_years(numbers: Sequence[float]) -> bool:
+    return bool(numbers) and all(1900 <= year <= 2100 and year % 1 == 0 for year in numbers)
 
 
 def _numbers_are_names(rows: Sequence[Row], layout: Layout) -> bool:
     """Years, wavelengths, or pandas' 0, 1, 2, above rows that look nothing like them."""
     first, *below = rows
-    if len(below) < 2 or not _is_series(first, layout):
+    if len(below) < 2:
         return False
-    if _is_years(first, layout):
+    top, next_down = _number_cells(first, layout), _number_cells(below[0], layout)
+    if len(top) > 1 and all(map(unit_of, top)):  # 400nm, 410nm
+        return not any(map(unit_of, next_down))
+    series = _series(first, layout)
+    if not series:
+        return False
+    if _is_years(series):
         return not any(re.search(r"\b(19|20)\d\d\b(?![.,])", " ".join(row.cells)) for row in below)
-    numbers = _whole_numbers(first, layout)
-    if numbers[:2] == [0, 1] and not first.cells[0].strip() and 0 in layout.numeric:
+    counts = top[:2] == ["0", "1"]
+    if counts and 0 in layout.numeric and not first.cells[0].strip():
         return True
-    whole_below = any(_whole_numbers(row, layout) for row in below)
-    return len(below) >= 8 and not whole_below and (numbers[:2] == [0, 1] or len(numbers) > 3)
+    if len(below) < 8 or (len(series) > 2 and any(_series(row, layout) for row in below[:8])):
+        return False
+    whole_below = any(all(map(str.isdecimal, _number_cells(row, layout))) for row in below)
+    return len(series) > 5 or (counts and (len(series) > 4 or not whole_below))
 
 
 def _is_sparse_data(row: Row, solid: Row, layout: Layout, header: int | None) -> bool:
@@ -193,10 +195,10 @@ def _is_sparse_data(row: Row, solid: Row, layout: Layout, header: int | None) ->
         return False
     if header is not None:
         return True
-    aligned = len(row.cells) == len(solid.cells) and row.line + 1 == solid.line
-    keyed = row.cells[0].rstrip().endswith(":")
+    if len(row.cells) != len(solid.cells) or row.cells[0].rstrip().endswith(":"):
+        return False
     known = tally["number"] + tally["missing"]
-    return bool(known) and not keyed and (aligned or not tally["text"])
+    return bool(known) and (row.line + 1 == solid.line or not tally["text"])
 
 
 def _names(header: Row | None, data: Sequence[Row]) -> tuple[str, ...]:
@@ -215,85 +217,5 @@ def _names(header: Row | None, data: Sequence[Row]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _shown(row: Row) -> str:
+def shown(row: Row) -> str:
     return quoted(" ".join(row.filled))
-
-
-def data_rows(
-    blocks: Iterable[Block], layout: Layout, footer: int | None, unit: str, notices: dict[str, None]
-) -> Iterator[Block]:
-    """The blocks without blank rows, comments, repeated headers and the footer."""
-    held_rows = _FOOTER_ROWS + (footer or 0)
-    held = None
-    for block in blocks:
-        block = _without_filler(block, layout)
-        if held is not None:
-            if block.height > held_rows:
-                yield held
-            else:
-                block = pl.concat([held, block])
-        held = block
-    if held is None:
-        return
-    if footer is None:
-        judged = held.select(*held.columns[:-1][:_JUDGED_COLUMNS], LINE)
-        tail = [_row(cells) for cells in judged.tail(_FOOTER_ROWS).iter_rows()]
-        footer = _footer_length(tail, layout)
-        if footer:
-            more = f" and the {footer - 1} below it" * (footer > 1)
-            row = tail[-footer]
-            notice = f"left out {unit} {row.line} ({_shown(row)}){more} as a footer"
-            notices[f"{notice}; to keep it, use --footer 0"] = None
-    yield held.head(max(0, held.height - footer)) if footer else held
-
-
-def _row(cells: Sequence[object]) -> Row:
-    return Row(int(str(cells[-1])), [str(cell or "") for cell in cells[:-1]])
-
-
-def _without_filler(block: Block, layout: Layout) -> Block:
-    # The first cell rules out nearly every row, which spares a look at the others.
-    first = block["0"].fill_null("").str.strip_chars_start()
-    suspect = first.is_in(["", layout.header[0].lstrip()]) | first.str.contains("^(#|```)")
-    if not suspect.any():
-        return block
-    suspects = block.filter(suspect)
-    cells = pl.exclude(LINE).fill_null("")
-    joined = suspects.select(pl.concat_str(cells, separator="\x1f")).to_series()
-    filler = joined.str.contains(r"^[\s\x1f]*$") | (joined == "\x1f".join(layout.header))
-    marked = suspects.filter(joined.str.contains(r"^\s*(?:# |```|#[^\x1f]*[\s\x1f]*$)"))
-    comments = [row.line for row in map(_row, marked.iter_rows()) if row.is_comment]
-    return block.filter(~pl.col(LINE).is_in([*suspects[LINE].filter(filler), *comments]))
-
-
-def _footer_length(tail: Sequence[Row], layout: Layout) -> int:
-    """How many of the last rows are totals or notes."""
-    usual_words = max((len(row.cells[0].split()) for row in tail[: len(tail) // 2 + 1]), default=0)
-    titles = ["".join(row.filled[:1]).rstrip(":").lower() for row in tail]
-    summaries = _TOTALS | (_STATISTICS if len(_STATISTICS.intersection(titles)) > 1 else set())
-    length = 0
-    for at in range(len(tail) - 1, 0, -1):
-        row = tail[at]
-        tally, words = layout.tally(row), row.filled
-        if not words:
-            continue
-        if titles[at] in summaries and tally["number"]:
-            if titles.count(titles[at]) > 1:  # then it is a class of rows
-                break
-            length = len(tail) - at
-        elif tally["typo"] or 2 * tally["number"] > len(layout.numeric):
-            break
-        elif tally["number"] and not words[0].endswith(":"):
-            if len(words) > 2 or not (tally["text"] and _parted(tail[at - 1 : at + 1])):
-                break
-            length = len(tail) - at
-        elif tally["missing"]:
-            break
-        elif (
-            tally["text"]
-            or ":" in words[0]
-            or len(words[0].split()) > usual_words + 1
-            or (len(words) == 1 and _parted(tail[at - 1 : at + 1]))
-        ):
-            length = len(tail) - at
-    return length

@@ -41,11 +41,15 @@ def complete_rows(table: Table, missing: str = "omit") -> Complete:
     """Leave out the rows with missing values, or with "mean" fill in each column's mean."""
     one_of("missing", missing, MISSING_POLICIES)
     values = table.values
-    whole = not any(np.isnan(block).any() for block in row_blocks(values))
+    whole = all(np.isfinite(block).all() for block in row_blocks(values))
     if whole and missing == "omit":
         return Complete(values)
-    gaps = sum(np.isnan(block).sum(axis=0) for block in row_blocks(values))
-    gaps = np.asarray(gaps)
+    infinite = np.concatenate([np.isinf(block).any(axis=1) for block in row_blocks(values)])
+    if infinite.any():  # only a .npy file gets this far unchecked
+        raise CoveyError(
+            f"{table.name}, {table.where(int(infinite.argmax()))}: a value is infinite"
+        )
+    gaps = np.asarray(sum(np.isnan(block).sum(axis=0) for block in row_blocks(values)))
     if (gaps == len(values)).any():
         empty = [table.columns[at] for at in np.flatnonzero(gaps == len(values))]
         raise CoveyError(f"{table.name} has no values in {listed(empty)}; leave it out")

@@ -19,7 +19,10 @@ _LABEL_NAMES = frozenset(
     {"class", "classes", "label", "labels", "target", "species", "cluster", "classlabel"}
     | {"classid", "clusterid", "truelabel", "trueclass", "groundtruth", "klasse", "classe"}
 )
-_ID_WORDS = frozenset({"id", "uuid", "zip", "zipcode", "postcode", "plz", "phone", "sku", "isbn"})
+_ID_NAME = re.compile(
+    r"(.* )?(id|uuid|guid)|id .*|(user|customer|order|item|product|row)id"
+    r"|(zip|post|postal) ?code|zip|plz|sku|isbn|(tele)?phone( number)?"
+)
 # These also name measurements (a price index, nitric oxide), so the values must agree.
 _SERIAL_WORDS = frozenset({"index", "idx", "row", "rownames", "no", "nr", "number", "key", "code"})
 _DATE_WORDS = frozenset({"date", "datum", "timestamp", "datetime"})
@@ -128,7 +131,7 @@ def label_candidates(grid: Grid, columns: Sequence[Column]) -> list[Column]:
         for column in reversed(columns)
         if column.kind == kind
         and column not in named
-        and not _ID_WORDS.intersection(words_of(column.name))
+        and not _is_named_id(column)
         and (kind == "nominal" or len(set(column.sample)) <= max(10, len(column.sample) // 2))
     ]
     return [*named, *texts][:3]
@@ -149,6 +152,10 @@ def _is_named_label(column: Column) -> bool:
     return re.sub(r"(?<=^cluster)\d+$", "", "".join(words_of(column.name))) in _LABEL_NAMES
 
 
+def _is_named_id(column: Column) -> bool:
+    return bool(_ID_NAME.fullmatch(" ".join(words_of(column.name))))
+
+
 def _has_fractions(column: Column) -> bool:
     return column.kind == "number" and any(re.search(r"[.,]0*[1-9]", c) for c in column.sample)
 
@@ -161,7 +168,7 @@ def _why_not_numbers(grid: Grid, column: Column) -> str | None:
         column.index in grid.declared or column.numbers >= column.faults
     ):
         return None
-    if _ID_WORDS.intersection(words_of(column.name)[-1:]):
+    if _is_named_id(column):
         return "id"
     return "name" if 1 < len(column.sample) == len(set(column.sample)) else "text"
 
@@ -171,8 +178,8 @@ def _set_aside(
 ) -> dict[int, str]:
     """Those of the columns of numbers that are not measurements, each with the reason."""
     rows = len(data.lines)
-    blank = {c.index: "empty" for c in columns if not c.numbers}
-    filled = [c for c in columns if c.numbers]
+    blank = {c.index: "empty" for c in columns if not c.numbers + c.faults}
+    filled = [c for c in columns if c.index not in blank]
     sparse = [c for c in filled if 2 * (c.numbers + c.faults) < rows]
     if 0 < len(sparse) < len(filled):
         blank |= {column.index: "mostly blank" for column in sparse}
@@ -227,7 +234,7 @@ def _why_named_out(grid: Grid, column: Column, data: Converted) -> str | None:
         return "date"
     if not _is_whole(data.first(column.index)):
         return None
-    if _ID_WORDS.intersection(words[:1] + words[-1:]) or words[-2:] == ["postal", "code"]:
+    if _is_named_id(column):
         return "id"
     if all(map(str.isdecimal, column.sample)) and any(
         len(cell) > 2 and cell.startswith("0") for cell in column.sample

@@ -19,8 +19,8 @@ from covey.tables.table import as_text
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 10_000
 _DATE = re.compile(
-    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?![\d.,])|\d{4}-\d\d$|\d{1,2}:\d\d|\d{1,2}[- ][A-Z][a-z]{2,8}[- ]\d+"
-    r"|[A-Z][a-z]{2,8} \d{1,2}, \d{4}"
+    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?![\d.,])|\d{4}-\d\d$|\d{1,2}:\d\d"
+    r"|\d{1,2}[- ][A-Z][a-z]{2,8}[- ]\d+|[A-Z][a-z]{2,8} \d{1,2}, \d{4}"
 )
 
 

@@ -17,8 +17,9 @@ from python_calamine import (
 
 from covey.errors import CoveyError
 from covey.tables import limits
+from covey.tables.body import data_rows
 from covey.tables.grid import LINE, Block, Dialect, Grid, block_of, listed, quoted
-from covey.tables.layout import HEAD_CELLS, HEAD_ROWS, Row, data_rows, find_layout
+from covey.tables.layout import HEAD_CELLS, HEAD_ROWS, Row, find_layout
 from covey.tables.numbers import kind_of, proves
 from covey.tables.options import ReadOptions
 from covey.tables.source import Source

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from covey.errors import CoveyError, one_of, whole_number
+from covey.errors import CoveyError, one_of
 from covey.norms import Norm
 from covey.partition import Partition, kmeans, sweep
 from covey.partition.problem import Problem
@@ -18,7 +18,7 @@ from covey.selection.choice import Candidate, Choice
 from covey.selection.cloud import Cloud
 from covey.selection.judging import SAMPLE_ROWS, SAMPLED_ABOVE, Judge, asked, default_reach
 from covey.selection.rule import SPEC_KS, Verdict, recommend
-from covey.selection.sample import Sample, per_cluster
+from covey.selection.sample import Sample, per_cluster, stream
 from covey.selection.spread import Spread
 from covey.selection.valleys import Evidence, examine
 
@@ -49,7 +49,7 @@ def choose_k(
     """
     norm = Norm(p, one_of("k-means' metric", metric, ("lp", "cosine")))
     workers = Workers.of(threads, progress)
-    random = np.random.default_rng(whole_number("seed", seed, 0))
+    random = stream(seed)
     points = as_points(X, norm, workers, weights)
     given = None if ks is None else asked(ks, points.count)
     if not (distinct := points.count_distinct(_FURTHEST)):

@@ -18,7 +18,7 @@ from covey.selection.cloud import Cloud
 from covey.selection.gaps import real_gaps
 from covey.selection.judging import SAMPLE_ROWS, SAMPLED_ABOVE, Judge, asked, default_reach
 from covey.selection.rule import Verdict, no_clusters, recommend
-from covey.selection.sample import Sample, per_cluster
+from covey.selection.sample import Sample, per_cluster, stream
 from covey.selection.spread import variance_ratio
 from covey.selection.valleys import examine
 
@@ -45,7 +45,7 @@ def choose_level(
     """
     whole_number("min_size", min_size)
     workers, given = Workers.of(threads, progress), ks is not None
-    random = np.random.default_rng(whole_number("seed", seed, 0))
+    random = stream(seed)
     branches, levels = Branches.of(tree), np.asarray(tree.levels.ks)[::-1]
     if ks is None:
         reach = max(levels.searchsorted(default_reach(tree.n), side="right"), 2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from covey.points.arrays import Floats, Integers
 from covey.points.shard import middle_of
-from covey.selection.sample import Sample, unit_of
+from covey.selection.sample import Sample, stream, unit_of
 
 _MOST_AXES = 32
 _MOST_REPEATS = 10_000
@@ -92,7 +92,7 @@ def _leading_axes(points: Floats) -> Floats:
     if points.shape[1] <= _MOST_AXES:
         return points
     centered = points - points.mean(axis=0)
-    axes = np.random.default_rng(0).standard_normal((points.shape[1], _MOST_AXES))
+    axes = stream(0).standard_normal((points.shape[1], _MOST_AXES))
     for _ in range(2):
         axes = np.linalg.qr(centered.T @ np.linalg.qr(centered @ axes)[0])[0]
     return np.asarray(points @ axes)

@@ -11,7 +11,7 @@ from covey.errors import CoveyError, whole_number
 from covey.points import Workers
 from covey.points.arrays import Integers
 from covey.selection.choice import Candidate
-from covey.selection.sample import Sample
+from covey.selection.sample import Sample, stream
 from covey.selection.scores import sampled_silhouette
 from covey.selection.spread import measure, worst_overlaps
 
@@ -57,7 +57,7 @@ class Judge:
         labels = np.unique(labels, return_inverse=True)[1]
         if not 0 < labels.max() < self.sample.count - 1:
             return candidate
-        random = np.random.default_rng([self.seed, candidate.k])
+        random = stream(self.seed, candidate.k)
         size = self.silhouette_rows
         width = sampled_silhouette(self.sample, labels, size, random, self.workers)
         if self.sample.precomputed:

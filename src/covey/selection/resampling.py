@@ -11,7 +11,7 @@ from covey.partition import Partition, sweep
 from covey.points import Progress, Workers, as_rows
 from covey.points.arrays import Floats, Integers, as_weights, match_columns
 from covey.selection.agreement import adjusted_rand, cross_table
-from covey.selection.sample import per_cluster
+from covey.selection.sample import per_cluster, stream
 
 if TYPE_CHECKING:
     from covey.hierarchy import Cut
@@ -60,7 +60,7 @@ def stability(
     """
     whole_number("repeats", repeats)
     workers, norm = Workers.of(threads, progress), clustering.norm
-    random = np.random.default_rng(whole_number("seed", seed, 0))
+    random = stream(seed)
     if norm.metric != "precomputed":
         X = match_columns(X, clustering.columns, clustering.centers.shape[1], "the rows")
     rows, labels = as_rows(X, norm, workers).shard.rows, np.asarray(clustering.labels)

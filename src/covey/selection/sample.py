@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from covey.errors import whole_number
 from covey.norms import Norm
 from covey.points.arrays import Floats, Integers
 
@@ -46,6 +47,11 @@ class Sample:
     def subset(self, picks: Integers, stands_for: Any = 1.0) -> "Sample":
         rows = self.rows[np.ix_(picks, picks)] if self.precomputed else self.rows[picks]
         return replace(self, rows=rows, weights=self.weights[picks] * stands_for)
+
+
+def stream(seed: int, *more: int) -> np.random.Generator:
+    """Not `default_rng(seed)`, which may be the very stream that generated the caller's rows."""
+    return np.random.default_rng([whole_number("seed", seed, 0), *b"covey", *more])
 
 
 def per_cluster(

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from covey.errors import CoveyError, one_of, whole_number
+from covey.errors import CoveyError, one_of
 from covey.norms import Norm
 from covey.points import Progress, Workers, as_rows
 from covey.points.arrays import Floats, Integers, as_weights
 from covey.points.pairs import Fold, between_groups, grouped
 from covey.points.workers import split
 from covey.selection.agreement import encode
-from covey.selection.sample import Sample, per_cluster
+from covey.selection.sample import Sample, per_cluster, stream
 from covey.selection.spread import measure, worst_overlaps
 
 _EXACT_ROWS = 100_000
@@ -49,7 +49,7 @@ def silhouette(
     estimated from rows drawn from every cluster, and the result's `notices` say so.
     """
     workers = Workers.of(threads, progress)
-    random = np.random.default_rng(whole_number("seed", seed, 0))
+    random = stream(seed)
     sample, codes = _labelled(X, labels, Norm(p, metric), weights, workers)
     if exact or len(codes) <= _EXACT_ROWS:
         return Score(mean_silhouette(sample, codes, workers))

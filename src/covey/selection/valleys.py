@@ -19,6 +19,8 @@ _ENDS = np.array([0.6, 1.1, 1.8])  # the half-widths tried, in a cluster's stand
 _PARTS = 5
 _FROM, _TO = np.triu_indices(_PARTS + 1, 1)
 _ROWS_PER_AXIS = 30
+_SIGNIFICANT = 3.2  # standard errors
+_PER_CHANCE = 3.5
 _MINOR = 1 / 4
 _LEAST_UNPROVEN = 15
 
@@ -36,19 +38,29 @@ class Evidence(NamedTuple):
 
 class _Link(NamedTuple):
     depth: float  # of the deepest valley, in standard errors
-    dips: bool  # whether the rows thin out at all, significantly or not
+    rows: int  # in the tube
 
-
-def significant_depth(count: int) -> float:
-    """A handful of rows allows few tests and little evidence, so the bar starts low."""
-    return min(math.sqrt(2 * math.log(count)), 3.2)
+    @property
+    def dips(self) -> bool:
+        """Whether a valley is likely, though unproven. More rows have less excuse for that."""
+        return self.depth >= min(max(0.13 * math.sqrt(self.rows), 1.2), 2.2)
 
 
 def examine(cloud: Cloud, labels: Integers) -> Evidence:
     """Join neighbours that no valley parts. `labels` has one for each row of the cloud's sample."""
     terrain = _Terrain(cloud, np.unique(labels[cloud.sources], return_inverse=True)[1])
-    masses, bar = terrain.masses, significant_depth(len(cloud.points))
     links = sorted((terrain.link(a, b), a, b) for a, b in _neighbours(terrain.centers))
+    # A handful of rows allows few tests and little evidence, so there the bar starts lower.
+    bar = min(math.sqrt(2 * math.log(len(cloud.points))), _SIGNIFICANT)
+    found = _joined(terrain, links, bar)
+    if found.groups == 1 or not found.flaws:
+        return found
+    # Each needless cut was one more chance for noise to show a valley, and k-means aims its cuts.
+    return _joined(terrain, links, math.sqrt(bar**2 + _PER_CHANCE * math.log1p(found.flaws)))
+
+
+def _joined(terrain: "_Terrain", links: list[tuple[_Link, int, int]], bar: float) -> Evidence:
+    masses = terrain.masses
     peaks = np.arange(len(masses))  # the largest cluster in each one's group
     flaws = strays = 0
     for link, a, b in links:
@@ -85,7 +97,7 @@ class _Terrain:
     def link(self, a: int, b: int) -> _Link:
         line = self.centers[b] - self.centers[a]
         if not (length := math.sqrt(line @ line)):
-            return _Link(0.0, False)
+            return _Link(0.0, 0)
         to_a, to_b = self.squares[a], self.squares[b]
         from_middle = (to_a - to_b) / (2 * length)
         aside = np.minimum(to_a, to_b) - (np.abs(from_middle) - length / 2) ** 2
@@ -140,4 +152,4 @@ def _deepest(places: Floats, weights: Floats, distance: float, first: float, las
         deviance += np.where(valley > 0, valley * np.log(valley / expected), 0)
         depths = np.where(valley < expected, np.sqrt(2 * deviance), 0).min(axis=0)
     depths[np.isnan(depths)] = 0
-    return _Link(float(depths.max()), bool(depths[0, _PARTS - 1] > 0))
+    return _Link(float(depths.max()), len(places))

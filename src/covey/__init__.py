@@ -8,23 +8,67 @@ from covey.errors import CoveyError
 if TYPE_CHECKING:
     from covey.hierarchy import Cut, Hierarchy, hac
     from covey.partition import Partition, kmeans
+    from covey.report.build import Report, build_report
+    from covey.selection import (
+        Choice,
+        adjusted_rand,
+        calinski_harabasz,
+        choose_k,
+        choose_level,
+        compare_norms,
+        cross_table,
+        davies_bouldin,
+        silhouette,
+        stability,
+        transfer_threshold,
+    )
+    from covey.tables import Model, Scaling, Table, load_model, read_table
 
 __version__ = "0.1.0"
-__all__ = ["CoveyError", "Cut", "Hierarchy", "Partition", "hac", "kmeans"]
+__all__ = [
+    "Choice",
+    "CoveyError",
+    "Cut",
+    "Hierarchy",
+    "Model",
+    "Partition",
+    "Report",
+    "Scaling",
+    "Table",
+    "adjusted_rand",
+    "build_report",
+    "calinski_harabasz",
+    "choose_k",
+    "choose_level",
+    "compare_norms",
+    "cross_table",
+    "davies_bouldin",
+    "hac",
+    "kmeans",
+    "load_model",
+    "read_table",
+    "silhouette",
+    "stability",
+    "transfer_threshold",
+]
 
 # Each name loads its subpackage on first use, which keeps `import covey` and `--help` quick.
 _HOMES = {
-    "partition": ("kmeans", "Partition"),
-    "hierarchy": ("hac", "Hierarchy", "Cut"),
+    "partition": "kmeans Partition",
+    "hierarchy": "hac Hierarchy Cut",
+    "selection": "choose_k choose_level Choice transfer_threshold compare_norms stability "
+    "silhouette calinski_harabasz davies_bouldin adjusted_rand cross_table",
+    "tables": "read_table Table load_model Model Scaling",
+    "report.build": "build_report Report",
 }
-_MODULES = ("report", "sklearn", "textbook")
+_MODULES = ("report", "selection", "sklearn", "tables", "textbook")
 
 
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
         return importlib.import_module(f"covey.{name}")
     for home, names in _HOMES.items():
-        if name in names:
+        if name in names.split():
             return getattr(importlib.import_module(f"covey.{home}"), name)
     raise AttributeError(f"module 'covey' has no attribute {name!r}")
 

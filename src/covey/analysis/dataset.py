@@ -109,7 +109,8 @@ class Dataset:
     def read_like(self, path: str) -> Table:
         """A file of starts or a sample, with this table's columns."""
         given = self.read or ReadOptions()
-        return read_table(path, like=self.table.schema, encoding=given.encoding, label=False)
+        spelling = ReadOptions(encoding=given.encoding, decimal=given.decimal, label=False)
+        return read_table(path, spelling, like=self.table.schema)
 
     def place(self, clustering: Clustering) -> Placement:
         """The fitted rows keep their clusters, and the others go by the columns that they have."""

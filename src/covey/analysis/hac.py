@@ -36,20 +36,20 @@ def analyse_hac(
     else:
         from covey.selection import choose_level
 
-        choice = choose_level(tree, options.k, **size)
+        choice = choose_level(tree, options.k, seed=options.seed, **size, **work)
         cut = selected(choice, options.select)
     if sample is not None:
         from covey.selection import transfer_threshold
 
         sample_tree = hac(sample, method.linkage, **options.distance, **work)
-        transfers = transfer_threshold(tree, sample_tree)
+        transfers = transfer_threshold(tree, sample_tree, choice=choice)
         remarks += transfers.notices
     if len(options.norms) > 1:
         from covey.selection import compare_norms
 
         ps = [norm.p for norm in options.norms]
         comparison = compare_norms(
-            data.rows, ps, method="hac", ks=options.ks, linkage=method.linkage, **work
+            data.rows, ps, "hac", ks=options.ks, seed=options.seed, linkage=method.linkage, **work
         )
     return HacAnalysis(
         data=data,

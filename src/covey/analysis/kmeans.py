@@ -37,18 +37,22 @@ def analyse_kmeans(
     if method.init is not None:
         starts, remarks = _starts(data, method.init)
         k = len(starts)
+    if len(options.norms) > 1:
+        from covey.selection import compare_norms
+
+        ps, ks = [norm.p for norm in options.norms], [k] if isinstance(k, int) else k
+        comparison = compare_norms(data.rows, ps, "kmeans", ks=ks, **search)
     if isinstance(k, int):
         fit = kmeans(data.rows, k, init=starts, **options.distance, **search)
     else:
         from covey.selection import choose_k
 
-        choice = choose_k(data.rows, k, **options.distance, **search)
+        choice = (
+            comparison.choices[0]
+            if comparison
+            else choose_k(data.rows, k, **options.distance, **search)
+        )
         fit = selected(choice, options.select)
-    if len(options.norms) > 1:
-        from covey.selection import compare_norms
-
-        ps = [norm.p for norm in options.norms]
-        comparison = compare_norms(data.rows, ps, method="kmeans", ks=options.ks, **search)
     return KMeansAnalysis(
         data=data,
         method=method,

@@ -26,13 +26,13 @@ class Agreement:
     def of(cls, label: Label | None, labels: NDArray[Any], k: int) -> "Agreement | None":
         if label is None or not (both := (labels >= 0) & (label.codes >= 0)).any():
             return None
-        from covey.selection import adjusted_rand
-
         labels, codes, width = labels[both].astype(np.int64), label.codes[both], len(label.classes)
-        counts = None
-        if k * width <= _MOST_CELLS:
-            counts = np.bincount(labels * width + codes, minlength=k * width).reshape(k, width)
-        return cls(label.name, label.classes, counts, adjusted_rand(labels, codes))
+        if k * width > _MOST_CELLS:
+            from covey.selection import adjusted_rand
+
+            return cls(label.name, label.classes, None, adjusted_rand(labels, codes))
+        counts = np.bincount(labels * width + codes, minlength=k * width).reshape(k, width)
+        return cls(label.name, label.classes, counts, _adjusted_rand(counts))
 
     @classmethod
     def joined(cls, parts: Sequence["Agreement"]) -> "Agreement | None":
@@ -40,14 +40,12 @@ class Agreement:
         tables = [part.counts for part in parts if part.counts is not None]
         if not parts or len(tables) < len(parts):
             return None
-        from covey.selection import adjusted_rand_of_counts
-
         classes = sorted({name for part in parts for name in part.classes}, key=natural_order)
         places = {name: at for at, name in enumerate(classes)}
         counts = np.zeros((len(tables[0]), len(classes)), np.int64)
         for part, table in zip(parts, tables, strict=True):
             counts[:, [places[name] for name in part.classes]] += table
-        return cls(parts[0].column, tuple(classes), counts, adjusted_rand_of_counts(counts))
+        return cls(parts[0].column, tuple(classes), counts, _adjusted_rand(counts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +71,16 @@ class Placement:
         )
 
 
+def _adjusted_rand(counts: NDArray[np.int64]) -> float:
+    """From the cross-table alone, which is all that comes back from Dask's workers."""
+    both, in_rows, in_columns, pairs = (
+        sum(size * (size - 1) for size in np.ravel(sizes).tolist())
+        for sizes in (counts, counts.sum(axis=1), counts.sum(axis=0), counts.sum())
+    )
+    room = (in_rows + in_columns) * pairs - 2 * in_rows * in_columns
+    return 2 * (both * pairs - in_rows * in_columns) / room if room else 1.0
+
+
 def from_one(labels: NDArray[Any]) -> NDArray[Any]:
-    """Labels as files show them: from 1, and blank for no cluster."""
-    return np.ma.masked_equal(labels + 1, 0, copy=False)
+    """Labels as files show them: from 1, blank for no cluster, and of one type in every file."""
+    return np.ma.masked_equal(np.add(labels, 1, dtype=np.int32), 0, copy=False)

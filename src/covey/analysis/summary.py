@@ -63,8 +63,18 @@ def summarize(analysis: Analysis) -> dict[str, Any]:
         }
     if isinstance(analysis, HacAnalysis):
         fields |= _tree_fields(analysis)
-    if analysis.comparison:
-        fields["norms"] = {}
+    if compared := analysis.comparison:
+        fields["norms"] = [
+            {
+                "p": norm.p,
+                "recommended": _outline(own.recommended),
+                "lowest_error": _outline(own.lowest_error),
+                "adjusted_rand": agreement,
+            }
+            for norm, own, agreement in zip(
+                compared.norms, compared.choices, compared.agreement, strict=True
+            )
+        ]
     return fields | agreement_fields(analysis.placement.agreement) | {"notices": analysis.notices}
 
 

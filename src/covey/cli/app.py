@@ -13,6 +13,7 @@ import covey
 from covey.cli.hac import hac
 from covey.cli.kmeans import kmeans
 from covey.cli.predict import predict
+from covey.cli.report import report
 from covey.cli.terminal import inert, tell
 from covey.errors import CoveyError
 from covey.kernels import on_compile
@@ -27,7 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (kmeans, hac, predict):
+for command in (kmeans, hac, report, predict):
     app.command()(command)
 
 
@@ -53,7 +54,6 @@ def run(arguments: Sequence[str]) -> int:
         try:
             # Typer's own `main` would report a closed pipe and Ctrl-C in its own ways.
             with group.make_context("covey", list(arguments) or ["--help"]) as context:
-                context.obj = tuple(arguments)
                 group.invoke(context)
         finally:
             sys.stdout.flush()

@@ -76,7 +76,7 @@ def transfer_lines(analysis: HacAnalysis) -> Iterator[str]:
     transfers, tree, sample = analysis.transfers, analysis.tree, analysis.sample_tree
     if transfers is None or sample is None:
         return
-    yield f"The best threshold of all the rows (f), and that of a sample of {sample.n:,} (s), on all the rows"
+    yield f"All rows, cut at their own best threshold (f) and at that of {sample.n:,} sampled (s)"
     rules = {"recommended": transfers.recommended, "lowest error": transfers.lowest_error}
     rows = [
         (
@@ -89,6 +89,14 @@ def transfer_lines(analysis: HacAnalysis) -> Iterator[str]:
 
 
 def comparison_lines(analysis: Analysis) -> Iterator[str]:
-    if analysis.comparison is None:
+    if (compared := analysis.comparison) is None:
         return
-    yield ""
+    yield "Clusters under each norm, and the adjusted Rand index between their partitions"
+    ps = [f"{norm.p:g}" for norm in compared.norms]
+    ks = zip(compared.recommended_ks, compared.lowest_error_ks, strict=True)
+    rows = [
+        (p, *both, *(f"{index:.3f}" for index in indices))
+        for p, both, indices in zip(ps, ks, compared.agreement, strict=True)
+    ]
+    header = ["p", "recommended k", "lowest-error k", *(f"p={p}" for p in ps)]
+    yield from ("", *aligned(header, rows, keep=len(header)))

@@ -48,7 +48,9 @@ def prediction_lines(model: Model, found: "Predicted") -> Iterator[str]:
     yield from wrapped(found.description)
     yield ""
     yield f"Placed by a {kind} model, {model.norm} distance: {counted(model.k, 'cluster')}"
-    yield f"Squared error {number_text(found.squared_error)}{' (scaled units)' * bool(model.scaling)}"
+    yield f"Squared error {number_text(found.squared_error)}"
+    if model.scaling:
+        yield f"With {model.scaling.method} scaling: errors and distances are in scaled units."
     yield ""
     total, fitted = max(placement.sizes.sum(), 1), model.sizes.sum()
     rows = [
@@ -60,17 +62,14 @@ def prediction_lines(model: Model, found: "Predicted") -> Iterator[str]:
     yield from aligned(["cluster", "rows", "share", "when fitted"], rows)
     yield from _more(model.k, "cluster")
     if placement.labels is not None and found.distances is not None:
-        rows = [
-            (
-                number,
-                *((str(label + 1), number_text(distance), "") if label >= 0 else ("-", "-", "")),
-            )
+        first = [
+            (number, label + 1, number_text(distance)) if label >= 0 else (number, "-", "-")
             for number, label, distance in zip(
                 _numbers(found.count), placement.labels, found.distances, strict=False
             )
         ]
         yield ""
-        yield from aligned(["row", "cluster", "distance", ""], rows)
+        yield from aligned(["row", "cluster", "distance"], first)
         yield from _more(found.count, "row")
     if placement.agreement:
         yield from ("", *_agreement_lines(placement.agreement))
@@ -109,7 +108,7 @@ def _headline(analysis: Analysis) -> Iterator[str]:
         clusters += f" at threshold {threshold_text(analysis.tree, analysis.clustering.threshold)}"
     yield f"{method}, {clustering.norm} distance: {clusters}"
     weighted = analysis.data.weights is not None and analysis.algorithm == "kmeans"
-    yield f"{'Weighted squared' if weighted else 'Squared'} error {number_text(clustering.squared_error)}"
+    yield f"Squared error {number_text(clustering.squared_error)}{', weighted' * weighted}"
     if scaling:
         what = "errors" if analysis.algorithm == "kmeans" else "errors and thresholds"
         yield f"With {scaling.method} scaling: {what} are in scaled units, centres in the file's."
@@ -158,5 +157,5 @@ def _agreement_lines(agreement: Agreement | None) -> Iterator[str]:
 
 def _merge_lines(analysis: HacAnalysis) -> Iterator[str]:
     if analysis.method.merges:
-        yield f"Merges in order: two clusters, then the new one. 1 to {analysis.data.count} are the rows."
+        yield f"Merges: two clusters, then the new one (1 to {analysis.data.count} are the rows)"
         yield from (f"{a} {b} {new}" for a, b, new in analysis.merges.tolist())

@@ -9,6 +9,11 @@ _MOST_ROWS = 60
 _MOST_COLUMNS = 24
 
 
+def short_list(numbers: Any) -> str:
+    """An array of whole numbers for a repr, cut short if it is long."""
+    return f"[{', '.join(map(str, numbers[:10]))}{', ...' if len(numbers) > 10 else ''}]"
+
+
 def html_table(
     caption: str, header: Sequence[str], rows: Iterable[Sequence[object]], notes: Sequence[str] = ()
 ) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from covey.display import clusters_table
+from covey.display import clusters_table, short_list
 from covey.norms import Norm
 from covey.points.arrays import Floats, Integers, Names, match_columns
 from covey.points.center_rule import NearestCenter
@@ -53,7 +53,7 @@ class Partition:
         return match_columns(rows, self.columns, self.centers.shape[1])
 
     def __repr__(self) -> str:
-        sizes = np.array2string(self.sizes, separator=", ", threshold=12, formatter={"int": str})
+        sizes = short_list(self.sizes)
         return (
             f"Partition(k={self.k}, sizes={sizes}, squared_error={self.squared_error:.6g}, "
             f"iterations={self.iterations}, converged={self.converged})"

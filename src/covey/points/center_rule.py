@@ -40,13 +40,7 @@ class NearestCenter:
 
     @property
     def _centers(self) -> Floats:
-        centers = np.ascontiguousarray(self.rows, np.float64)
-        # Fitted centres are used to the bit. Cut down to fewer columns, they need scaling again.
-        if self.norm.cosine and abs(np.einsum("ij,ij->i", centers, centers) - 1).max() > 1e-12:
-            pointed = centers.any(axis=1)
-            centers = centers.copy()
-            centers[pointed] = unit_rows(centers[pointed])
-        return centers
+        return on_sphere(self.rows, self.norm)
 
     def _labels(self, shard: Shard) -> Integers:
         centers = self._centers
@@ -60,3 +54,13 @@ class NearestCenter:
     def _distances(self, shard: Shard) -> Floats:
         pairs = grouped(shard.rows), grouped(self._centers)
         return self.norm.from_lengths(between_groups(self.norm.p, *pairs, shard.workers))
+
+
+def on_sphere(rows: Floats, norm: Norm) -> Floats:
+    """Fitted rows in float64, to the bit; but under cosine, rescaled if they have lost columns."""
+    rows = np.ascontiguousarray(rows, np.float64)
+    if norm.cosine and abs(np.einsum("ij,ij->i", rows, rows) - 1).max() > 1e-12:
+        pointed = rows.any(axis=1)
+        rows = rows.copy()
+        rows[pointed] = unit_rows(rows[pointed])
+    return rows

@@ -1,6 +1,7 @@
 """Points whose shards live on the workers of a Dask cluster."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import combinations
 from typing import Any
 
 import dask
@@ -90,6 +91,18 @@ class ClusterPoints(Points):
         call = _Call(function, arguments)
         replies = self.client.map(call, self.shards, key="covey-pass", pure=False)
         return list(self.client.gather(replies))
+
+    def each_pair(self, function: Callable[[list[Shard]], Result]) -> Iterator[Result]:
+        """`function` of each two shards, in row order, or of the only one; in any order."""
+        pairs = list(combinations(self.shards, min(2, len(self.shards))))
+        replies = distributed.as_completed(
+            (self.client.submit(function, list(pair), pure=False) for pair in pairs),
+            with_results=True,
+            loop=self.client.loop,
+        )
+        for done, (_, reply) in enumerate(replies, 1):
+            self.workers.report("Pairs of blocks", done, len(pairs))
+            yield reply
 
 
 class _Call:

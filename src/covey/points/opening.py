@@ -7,7 +7,7 @@ import numpy as np
 
 from covey.errors import import_extra
 from covey.norms import Norm
-from covey.points.arrays import as_table, as_weights, column_names, float_type, is_dask
+from covey.points.arrays import Names, as_table, as_weights, column_names, float_type, is_dask
 from covey.points.shard import Recipe, Shard
 from covey.points.source import HeldPoints, Points, StreamedPoints
 from covey.points.workers import Workers, split
@@ -16,14 +16,20 @@ _STREAMED_VALUES = 2**24
 
 
 def as_points(
-    data: Any, norm: Norm, workers: Workers, weights: Any = None, what: str = "the data"
+    data: Any,
+    norm: Norm,
+    workers: Workers,
+    weights: Any = None,
+    what: str = "the data",
+    dtype: Any = None,
 ) -> Points:
     """An array, frame, memory map or Dask collection, ready for passes under `norm`."""
-    recipe = Recipe(what, column_names(data), norm.cosine)
+    recipe = Recipe(what, column_names(data), norm.cosine, dtype)
     if is_dask(data):
         return _dask().dask_points(data, weights, recipe, workers)  # type: ignore[no-any-return]
     table = as_table(data, what)
-    usable = table.dtype == float_type(table.dtype) and table.flags.c_contiguous and not norm.cosine
+    usable = table.dtype == (dtype or float_type(table.dtype)) and table.flags.c_contiguous
+    usable &= not norm.cosine
     if isinstance(data, np.memmap) and not usable and table.size > _STREAMED_VALUES:
         checked = as_weights(weights, len(table))
         return StreamedPoints(
@@ -36,14 +42,14 @@ def as_points(
     return HeldPoints(table, weights, recipe, workers)
 
 
-def as_rows(data: Any, norm: Norm, workers: Workers, what: str = "the data") -> HeldPoints:
+def as_rows(data: Any, norm: Norm, workers: Workers, what: str = "the data", columns: Names = None) -> HeldPoints:
     """The same, in memory and in float64, for work that needs all the rows at once."""
-    recipe = Recipe(what, column_names(data), norm.cosine, np.float64)
+    recipe = Recipe(what, columns or column_names(data), norm.cosine, np.float64)
     return HeldPoints(as_table(data, what), None, recipe, workers)
 
 
 def map_rows(
-    function: Callable[[Shard], Any], like: Any, data: Any, norm: Norm, workers: Workers
+    function: Callable[[Shard], Any], like: Any, data: Any, norm: Norm, workers: Workers, dtype: Any = None
 ) -> Any:
     """`function` of each shard of new rows, joined up; lazily for a Dask collection.
 
@@ -51,10 +57,10 @@ def map_rows(
     """
     what = "the new rows"
     if is_dask(data):
-        return _dask().map_shards(function, like, data, Recipe(what, None, norm.cosine))
+        return _dask().map_shards(function, like, data, Recipe(what, None, norm.cosine, dtype))
     if not len(data):
         return like
-    parts = as_points(data, norm, workers, what=what).each(function)
+    parts = as_points(data, norm, workers, what=what, dtype=dtype).each(function)
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 

@@ -47,6 +47,7 @@ def between_groups(
     workers: Workers,
     how: Fold = _EVERY_PAIR,
     stage: str | None = None,
+    out: Floats | None = None,
 ) -> Floats:
     """For each group of `rows` and each of `others`, the sum (or largest) of their pairs' distances.
 
@@ -55,7 +56,8 @@ def between_groups(
     count, width = rows.values.shape
     screen = exact_screen(p, rows.values, others.values)
     theirs = staged(screen, others.values, np.float64, workers)
-    out = np.zeros((rows.groups[-1] + 1, others.groups[-1] + 1))
+    if out is None:
+        out = np.zeros((rows.groups[-1] + 1, others.groups[-1] + 1))
 
     def fold(start: int, stop: int) -> None:
         # Each group goes whole to the span that holds its first row.

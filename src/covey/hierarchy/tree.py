@@ -1,0 +1,186 @@
+"""What `hac` returns: the merges, and the cuts and errors that follow from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from covey.display import html_table
+from covey.errors import CoveyError, TooFewRows, whole_number
+from covey.hierarchy.cut import Cut, attach_strays, largest_first
+from covey.hierarchy.edges import Edges
+from covey.hierarchy.levels import Levels, find_levels, rounding_of
+from covey.hierarchy.newick import newick
+from covey.hierarchy.shape import Shape
+from covey.hierarchy.spread import QUICK_WORK, PairSpread, Spread
+from covey.norms import Norm
+from covey.points import Workers, as_rows
+from covey.points.arrays import Floats, Integers, Names, frozen, is_dask
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hierarchy:
+    """n - 1 merges that take n rows to one cluster. What is costly is worked out on first use."""
+
+    linkage: str
+    norm: Norm
+    columns: Names
+    shape: Shape
+    _edges: Edges
+    _data: Any  # the rows, their distances, or a Dask array of the rows
+    _epsilon: float  # of the type that the data came in
+    _workers: Workers
+
+    @property
+    def n(self) -> int:
+        return self.shape.count
+
+    @cached_property
+    def heights(self) -> Floats:
+        """The distance at each merge, in merge order."""
+        return frozen(self.norm.from_lengths(self._edges.lengths))
+
+    @cached_property
+    def merges(self) -> Integers:
+        """One row (a, b, new) for each merge. Rows are clusters 1 .. n, and new ones follow."""
+        return np.column_stack([self.shape.children[:, :2] + 1, np.arange(self.n + 1, 2 * self.n)])
+
+    @property
+    def merge_sizes(self) -> Integers:
+        return frozen(self.shape.sizes[self.n :])
+
+    @property
+    def leaf_order(self) -> Integers:
+        """The rows, from 0, as a dendrogram shows them from left to right."""
+        return frozen(self.shape.order)
+
+    @cached_property
+    def rows(self) -> Floats | None:
+        """The rows in float64: at unit length for cosine, and None for precomputed distances."""
+        if is_dask(self._data):
+            return as_rows(self._data.compute(), self.norm, self._workers).shard.rows
+        return None if self.norm.metric == "precomputed" else self._data
+
+    @property
+    def distances(self) -> Floats | None:
+        """The square matrix of precomputed distances, if that is what was given."""
+        return self._data if self.norm.metric == "precomputed" else None
+
+    @cached_property
+    def _spread(self) -> Spread | PairSpread:
+        if self.rows is None:
+            return PairSpread(self.shape, self._data, self._workers)
+        return Spread(self.shape, self.rows, self.norm.p, self._workers)
+
+    @cached_property
+    def squared_errors(self) -> Floats:
+        """The squared error after 0, 1, .. n - 1 merges."""
+        with np.errstate(over="ignore"):
+            return frozen(np.cumsum(np.append(0.0, self._spread.rises())))
+
+    def error_curve(self, most: int = 30) -> tuple[Integers, Floats]:
+        """Falling numbers of clusters and their errors: all, or about `most` where all are slow."""
+        if self._spread.work <= QUICK_WORK or "squared_errors" in vars(self):
+            return np.arange(self.n, 0, -1), self.squared_errors
+        ks = np.unique(np.geomspace(1, self.n, most).round().astype(np.int64))[::-1]
+        return ks, np.array([self._spread.errors(self.shape.roots(self.n - k)).sum() for k in ks])
+
+    @cached_property
+    def levels(self) -> Levels:
+        """Every cut that a threshold can give."""
+        slack = rounding_of(self.rows, self._edges, self.norm, self._epsilon)
+        if self.linkage == "ward":
+            slack *= np.sqrt(self.merge_sizes / 2)
+        return find_levels(self.heights, slack)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        ks, thresholds = self.levels.ks, self.levels.thresholds
+        if len(ks) != 2 or ks[0] < 3:
+            return ()
+        return (
+            f"All {ks[0] - 1:,} merges{'' if ks[0] == self.n else ' of distinct rows'} tie at "
+            f"{thresholds[1]:.6g}, so a threshold gives {ks[0]:,} clusters or 1.",
+        )
+
+    def cut(self, k: int | None = None, threshold: float | None = None, min_size: int = 1) -> Cut:
+        """Exactly `k` clusters, or those left after every merge at or below `threshold`.
+
+        With `min_size`, only groups of that many rows count towards k, and the other rows join
+        their nearest group.
+        """
+        if (k is None) == (threshold is None):
+            raise CoveyError("a cut needs either k or threshold, and not both")
+        min_size = whole_number("min_size", min_size)
+        if k is None:
+            if isinstance(threshold, bool) or not isinstance(threshold, Real) or not float(threshold) >= 0:
+                raise CoveyError(f"threshold must be a number of at least 0, not {threshold!r}")
+            if min_size > 1:
+                raise CoveyError("min_size applies to a cut by k, not by threshold")
+            return self._after(self.n - self.levels.k_at(float(threshold)))
+        if (k := whole_number("k", k)) > self.n:
+            raise TooFewRows(k, int(self.levels.ks[0]))
+        if min_size == 1:
+            return self._after(self.n - k)
+        groups = self.shape.real_groups(min_size)
+        if groups.max() < k:
+            raise CoveyError(
+                f"no level has {k:,} groups of at least {min_size:,} rows; the most is "
+                f"{groups.max():,}, so lower k or min_size"
+            )
+        cut = self._after(int(np.flatnonzero(groups == k)[-1]))
+        return cut if cut.k == k else attach_strays(cut, k, self.distances, self._workers)
+
+    def _after(self, merges: int) -> Cut:
+        shape, spread = self.shape, self._spread
+        roots = shape.roots(merges)
+        lowest_rows = np.minimum.reduceat(shape.order, shape.starts[roots])
+        order = largest_first(shape.sizes[roots], lowest_rows)
+        return Cut(
+            threshold=float(self.heights[merges - 1]) if merges else 0.0,
+            labels=shape.labels(roots, np.argsort(order)),
+            sizes=shape.sizes[roots[order]],
+            centers=spread.means(roots[order]) if isinstance(spread, Spread) else None,
+            cluster_errors=spread.errors(roots[order]),
+            linkage=self.linkage,
+            norm=self.norm,
+            columns=self.columns,
+            notices=self._tie_notices(len(roots)),
+            rows=self.rows,
+        )
+
+    def _tie_notices(self, k: int) -> tuple[str, ...]:
+        ks = self.levels.ks
+        level = len(ks) - int(np.searchsorted(ks[::-1], k, side="right"))
+        if ks[level] == k:
+            return ()
+        options = f"{ks[level - 1]:,} clusters or {ks[level]:,}" if level else f"at most {ks[0]:,}"
+        return (
+            f"This cut falls inside a tie at height {self.levels.thresholds[level]:.6g}, so the "
+            f"order of the rows decided it; a threshold gives {options}.",
+        )
+
+    def to_scipy(self) -> Floats:
+        """The linkage matrix that `scipy.cluster.hierarchy` works with."""
+        children = self.shape.children
+        return np.column_stack([children[:, :2], self.heights, children[:, 2]])
+
+    def to_newick(self, names: Sequence[object] | None = None) -> str:
+        """The tree as Newick text, with the rows called by `names`, or by number from 1."""
+        return newick(self.shape.children, self.heights, names)
+
+    def __repr__(self) -> str:
+        top = f", highest merge={self.heights[-1]:.6g}" if self.n > 1 else ""
+        return f"Hierarchy(rows={self.n}, linkage={self.linkage!r}, distance={self.norm}{top})"
+
+    def _repr_html_(self) -> str:
+        last = range(self.n - 2, max(self.n - 12, -1), -1)
+        return html_table(
+            f"The last merges of {self.n:,} rows: {self.linkage} linkage, {self.norm}",
+            ["clusters left", "a", "b", "new", "height", "rows"],
+            ((self.n - 1 - i, *self.merges[i], self.heights[i], self.merge_sizes[i]) for i in last),
+            self.notices,
+        )

@@ -1,7 +1,5 @@
 """Ward, complete and average linkage: from the rows while that is cheaper, then from a matrix."""
 
-
-
 import numpy as np
 
 from covey.hierarchy.edges import Edges, empty_edges, over_distinct
@@ -93,7 +91,9 @@ class _Job:
             new[: len(slots)] = old[slots]
         self.clusters = Clusters(linkage, *kept)
         position = np.array([0, -1, self.total - self.left])
-        self.chain = Chain(np.empty(padded, np.int64), np.empty(padded), np.zeros(padded, bool), position)
+        self.chain = Chain(
+            np.empty(padded, np.int64), np.empty(padded), np.zeros(padded, bool), position
+        )
 
     def merge_some(self, space: Matrix | Centroids, until: int) -> float:
         """Merge for a moment, leaving at least `until` clusters. Returns the work per merge."""
@@ -176,5 +176,7 @@ def _matrix_from_rows(
 
     if linkage != COMPLETE and sizes.max() > 1:
         workers.run(weigh, split(job.left, values.size // 2**17))
-    workers.run(lambda start, stop: mirror(values, start, stop), workers.spans(job.left, 10 * job.left))
+    workers.run(
+        lambda start, stop: mirror(values, start, stop), workers.spans(job.left, 10 * job.left)
+    )
     return values

@@ -98,14 +98,18 @@ def attach_strays(cut: Cut, k: int, distances: Floats | None, workers: Workers) 
     members, starts = np.argsort(labels, kind="stable"), np.cumsum(sizes) - sizes
     if distances is not None:
         centers, groups = None, np.split(members, starts[1:])
-        errors = np.array([sum((distances[row, rows] ** 2).sum() for row in rows) for rows in groups])
+        errors = np.array(
+            [sum((distances[row, rows] ** 2).sum() for row in rows) for rows in groups]
+        )
         errors /= 2 * sizes
     elif cut.rows is not None:
         rows = frozen(cut.rows.take(members, axis=0))
         offsets = rows - np.repeat(rows[starts], sizes, axis=0)
         centers = rows[starts] + np.add.reduceat(offsets, starts) / sizes[:, None]
         errors = errors_of_ranges(rows, starts, sizes, centers, cut.norm.p, workers)
-    notice = f"{stray.sum():,} stray rows, in groups under the least size, joined their nearest cluster."
+    notice = (
+        f"{stray.sum():,} stray rows, in groups under the least size, joined their nearest cluster."
+    )
     return replace(
         cut, labels=labels, sizes=sizes, centers=centers, cluster_errors=errors,
         notices=(*cut.notices, notice),

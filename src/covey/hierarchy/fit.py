@@ -52,7 +52,9 @@ def hac(
     def tree(edges: Edges, data: Any, dtype: Any) -> Hierarchy:
         children, edges = linked(edges, len(data))
         epsilon = float(np.finfo(float_type(dtype)).eps)
-        return Hierarchy(linkage, norm, columns, Shape(children), edges, data, epsilon, workers.quiet())
+        return Hierarchy(
+            linkage, norm, columns, Shape(children), edges, data, epsilon, workers.quiet()
+        )
 
     if metric == "precomputed":
         given = as_numbers(X, "the distances")
@@ -74,12 +76,18 @@ def hac(
     rows = as_rows(table, norm, workers, columns=columns).shard.rows
     if np.may_share_memory(rows, table):  # the tree reads its rows later, so it needs its own
         rows = frozen(rows.copy())
-    edges = spanning_tree(rows, norm.p, workers) if single else agglomerate(rows, linkage, norm, workers)
+    edges = (
+        spanning_tree(rows, norm.p, workers)
+        if single
+        else agglomerate(rows, linkage, norm, workers)
+    )
     return tree(edges, rows, table.dtype)
 
 
 def _require_room(count: int, width: int) -> None:
     alternative = "cluster a sample and use cut.predict for the rest, or use k-means"
     if count > MOST_ROWS:
-        raise TooLarge(f"a hierarchy takes at most {MOST_ROWS:,} rows, not {count:,}; {alternative}")
+        raise TooLarge(
+            f"a hierarchy takes at most {MOST_ROWS:,} rows, not {count:,}; {alternative}"
+        )
     require_memory(count * (24 * width + 130), f"a hierarchy of {count:,} rows", alternative)

@@ -19,7 +19,11 @@ _ASYMMETRY = 1e-6
 def square_distances(data: Any, workers: Workers) -> Floats:
     """A checked float64 copy of a square matrix, or of SciPy's condensed form, in full."""
     given = as_numbers(data, "the distances")
-    count = (1 + math.isqrt(1 + 8 * len(given))) // 2 if given.ndim == 1 else max(given.shape, default=0)
+    count = (
+        (1 + math.isqrt(1 + 8 * len(given))) // 2
+        if given.ndim == 1
+        else max(given.shape, default=0)
+    )
     if not count or given.shape not in ((count, count), (count * (count - 1) // 2,)):
         raise CoveyError(
             "precomputed distances must be a square matrix, or its upper triangle as a flat list "
@@ -43,7 +47,9 @@ def square_distances(data: Any, workers: Workers) -> Floats:
 
 def check_distances(matrix: Floats) -> None:
     if matrix.size and not (matrix.min() >= 0 and matrix.max() <= LARGEST_VALUE):
-        row, column = divmod(int(((matrix >= 0) & (matrix <= LARGEST_VALUE)).argmin()), matrix.shape[1])
+        row, column = divmod(
+            int(((matrix >= 0) & (matrix <= LARGEST_VALUE)).argmin()), matrix.shape[1]
+        )
         raise CoveyError(
             f"the distance between rows {row} and {column} (from 0) is {matrix[row, column]}; "
             "distances must be finite and at least 0"

@@ -108,7 +108,9 @@ class RowIndex:
     def _lowest(self) -> Floats:
         return boxes_of(self.tree.numbers[:, None], self.leaf, 1)
 
-    def search(self, components: Integers, queries: Queries, picks: Integers, edges: Integers) -> None:
+    def search(
+        self, components: Integers, queries: Queries, picks: Integers, edges: Integers
+    ) -> None:
         """Look from queries[picks] for edges, to rows of other components, that beat `edges`."""
         owners = Owners(components, boxes_of(components[:, None], self.leaf, 1), self._lowest)
 

@@ -50,7 +50,9 @@ class NearestCluster:
 
         fitted = grouped(rows, self.labels)
         how = Fold(largest=self.linkage == "complete", squared=self.norm.cosine)
-        factor = {"ward": _ward_factor(self.sizes), "average": 1 / self.sizes}.get(self.linkage, 1.0)
+        factor = {"ward": _ward_factor(self.sizes), "average": 1 / self.sizes}.get(
+            self.linkage, 1.0
+        )
         out = np.empty((len(new), 2))
         for start, stop in split(len(new), len(new) * len(self.sizes) // _TABLE_VALUES + 1):
             heights = between_groups(p, grouped(new[start:stop]), fitted, workers, how)

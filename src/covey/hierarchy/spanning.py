@@ -21,7 +21,11 @@ def spanning_tree(rows: Floats, p: float, workers: Workers) -> Edges:
     """The tree's edges in merge order."""
 
     def solve(distinct: Floats, counts: Floats | None = None) -> Edges:
-        return _prim(prim.Rows(p, distinct), workers) if few(distinct) else _boruvka(distinct, p, workers)
+        return (
+            _prim(prim.Rows(p, distinct), workers)
+            if few(distinct)
+            else _boruvka(distinct, p, workers)
+        )
 
     def few(some: Floats) -> bool:
         return len(some) <= 64 or len(some) ** 2 * (some.shape[1] + 8) <= _PRIM_WORK
@@ -70,7 +74,9 @@ def _boruvka(rows: Floats, p: float, workers: Workers) -> Edges:
     tree, total = index.tree, len(rows)
     lists, floors = _neighbor_lists(index)
     components = np.arange(total, dtype=np.int32)
-    forest = Forest(tree.rows, tree.numbers, components, lists, np.zeros(total, np.uint8), np.empty(total))
+    forest = Forest(
+        tree.rows, tree.numbers, components, lists, np.zeros(total, np.uint8), np.empty(total)
+    )
     queries = Queries(tree.rows, tree.numbers, components, floors, np.empty(total, np.int32))
     spans = workers.spans(total, 50)
     active = [np.arange(start, stop, dtype=np.int32) for start, stop in spans]
@@ -118,7 +124,9 @@ def _doubtful(
     gauges = (choices.lengths * index.screen.scale) ** min(index.screen.metric.p, 1)
 
     def among(start: int, stop: int) -> Integers:
-        return picks[start : start + boruvka.doubtful_rows(forest, start, stop, floors, gauges, picks)]
+        return picks[
+            start : start + boruvka.doubtful_rows(forest, start, stop, floors, gauges, picks)
+        ]
 
     doubtful = np.concatenate(index.workers.run(among, index.workers.spans(len(picks), 10)))
     if not (others := forest.components[doubtful] != largest).all():

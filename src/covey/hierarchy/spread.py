@@ -57,7 +57,9 @@ class Spread:
 
     def errors(self, nodes: Integers) -> Floats:
         starts, sizes = self.shape.starts[nodes], self.shape.sizes[nodes]
-        return errors_of_ranges(self._ordered, starts, sizes, self.means(nodes), self.p, self.workers)
+        return errors_of_ranges(
+            self._ordered, starts, sizes, self.means(nodes), self.p, self.workers
+        )
 
     @property
     def work(self) -> float:
@@ -115,10 +117,14 @@ class PairSpread:
     def _errors(self) -> Floats:
         shape = self.shape
         left, right, sizes = shape.children.T
-        borders = np.column_stack([shape.starts[left], shape.starts[right], shape.starts[left] + sizes])
+        borders = np.column_stack(
+            [shape.starts[left], shape.starts[right], shape.starts[left] + sizes]
+        )
         across = np.empty(len(borders))
         self.workers.run(
-            lambda start, stop: pair_sums(self.distances, shape.order, borders[start:stop], across[start:stop]),
+            lambda start, stop: pair_sums(
+                self.distances, shape.order, borders[start:stop], across[start:stop]
+            ),
             _even_spans(8.0 * shape.sizes[left] * shape.sizes[right], self.workers),
         )
         sums = [0.0] * shape.count

@@ -116,7 +116,11 @@ class Hierarchy:
             raise CoveyError("a cut needs either k or threshold, and not both")
         min_size = whole_number("min_size", min_size)
         if k is None:
-            if isinstance(threshold, bool) or not isinstance(threshold, Real) or not float(threshold) >= 0:
+            if (
+                isinstance(threshold, bool)
+                or not isinstance(threshold, Real)
+                or not float(threshold) >= 0
+            ):
                 raise CoveyError(f"threshold must be a number of at least 0, not {threshold!r}")
             if min_size > 1:
                 raise CoveyError("min_size applies to a cut by k, not by threshold")

@@ -7,7 +7,7 @@ import numpy as np
 from covey.kernels.jit import Array, inline, kernel
 from covey.kernels.merges import LOW_HALF, find, rank_of
 from covey.kernels.metric import canonical
-from covey.kernels.vector import at, put
+from covey.kernels.vector import at, maximum, minimum, put
 
 
 class Forest(NamedTuple):
@@ -83,8 +83,11 @@ def offer_listed(forest: Forest, active: Array, choices: Choices) -> None:
 def offer_found(p: float, forest: Forest, picks: Array, partners: Array, choices: Choices) -> None:
     for entry in range(len(picks)):
         row = np.int64(at(picks, entry))
-        if (partner := np.int64(at(partners, row))) >= 0:
-            _offer(forest, choices, row, partner, canonical(p, forest.rows, row, forest.rows, partner))
+        partner = np.int64(at(partners, row))
+        if partner >= 0:
+            _offer(
+                forest, choices, row, partner, canonical(p, forest.rows, row, forest.rows, partner)
+            )
 
 
 @kernel
@@ -112,11 +115,12 @@ def join(
         put(parents, component, component)
     added = 0
     for component in range(len(parents)):
-        if (edge := at(choices.edges, component)) >= 0:
+        edge = at(choices.edges, component)
+        if edge >= 0:
             row, partner = edge >> 32, edge & LOW_HALF
             a, b = find(parents, component), find(parents, np.int64(at(forest.components, partner)))
             if a != b:
-                put(parents, max(a, b), min(a, b))
+                put(parents, maximum(a, b), minimum(a, b))
                 put(out.edges, added, rank_of(at(forest.numbers, row), at(forest.numbers, partner)))
                 put(out.lengths, added, at(choices.lengths, component))
                 added += 1

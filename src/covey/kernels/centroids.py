@@ -8,8 +8,6 @@ out most clusters, and only the rest are measured row by row.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from covey.kernels.clusters import COMPLETE, WARD, Clusters
 from covey.kernels.jit import Array, helper, inline
 from covey.kernels.kdtree import join_boxes, node_of, push, push_halves
@@ -50,7 +48,9 @@ class Centroids(NamedTuple):
     stack: Array
 
 
-def nearest(space: Centroids, clusters: Clusters, slot: int, limit: float) -> tuple[int, float, int]:
+def nearest(
+    space: Centroids, clusters: Clusters, slot: int, limit: float
+) -> tuple[int, float, int]:
     metric, columns, boxes, stack = space.metric, space.columns, space.boxes, space.stack
     width, leaf = columns.shape[1] - 1, columns.shape[2]
     for column in range(width):
@@ -68,7 +68,9 @@ def nearest(space: Centroids, clusters: Clusters, slot: int, limit: float) -> tu
         reduced, smallest = 0.0, at(boxes, low + width)
         for column in range(width):
             value, high = at(space.query, column), at(boxes, low + width + 1 + column)
-            reduced = fold(metric, reduced, value - minimum(maximum(value, at(boxes, low + column)), high))
+            reduced = fold(
+                metric, reduced, value - minimum(maximum(value, at(boxes, low + column)), high)
+            )
         work += 3 * width + 10
         if smallest == math.inf or reduced * (2 * size * smallest if ward else 1.0) > reach * (
             size + smallest if ward else 1.0
@@ -112,7 +114,9 @@ def _reach(space: Centroids, length: float) -> float:
 
 
 @helper
-def _measure(space: Centroids, clusters: Clusters, a: int, b: int, limit: float) -> tuple[float, int]:
+def _measure(
+    space: Centroids, clusters: Clusters, a: int, b: int, limit: float
+) -> tuple[float, int]:
     """The linkage between two clusters, or some length over `limit`; and the pairs measured."""
     metric, (rows, weights, following) = space.metric, space.members
     complete, product = clusters.linkage == COMPLETE, clusters.sizes[a] * clusters.sizes[b]
@@ -128,10 +132,13 @@ def _measure(space: Centroids, clusters: Clusters, a: int, b: int, limit: float)
                 distance = square(metric, reduced) if space.squared else root(metric, reduced)
                 partial += distance * at(weights, theirs)
             pairs += 1
-            if (theirs := at(following, theirs)) == their_first:
+            theirs = at(following, theirs)
+            if theirs == their_first:
                 break
         if complete:
-            length = maximum(length, square(metric, partial) if space.squared else root(metric, partial))
+            length = maximum(
+                length, square(metric, partial) if space.squared else root(metric, partial)
+            )
         else:
             length += partial * at(weights, ours)
         ours = at(following, ours)
@@ -168,7 +175,7 @@ def _refit(space: Centroids, clusters: Clusters, changed: int) -> None:
             low, high = minimum(low, values + gone), maximum(high, values - gone)
         space.boxes[2 * changed, 0, column] = least(low)
         space.boxes[2 * changed, 1, column] = most(high)
-    first, stop, depth = np.int64(0), len(columns), np.int64(0)
+    first, stop, depth = 0, len(columns), 0
     while stop - first > 1:
         depth = push(stack, depth, first, stop)
         middle = (first + stop) >> 1

@@ -11,6 +11,7 @@ from covey.kernels import centroids, matrix
 from covey.kernels.clusters import Clusters
 from covey.kernels.jit import Array, by_type, kernel
 from covey.kernels.merges import rank_of
+from covey.kernels.vector import maximum, minimum
 
 
 class Chain(NamedTuple):
@@ -39,7 +40,12 @@ def follow_chain(
         while size == 0:
             start = start + 1 if start + 1 < len(chain.slots) else 0
             if clusters.gone[start] == 0:
-                chain.slots[0], chain.links[0], chain.chained[start], size = start, math.inf, True, 1
+                chain.slots[0], chain.links[0], chain.chained[start], size = (
+                    start,
+                    math.inf,
+                    True,
+                    1,
+                )
         tip, limit = chain.slots[size - 1], chain.links[size - 1]
         nearer, length, cost = _nearest(space, clusters, tip, limit)
         work += cost
@@ -54,11 +60,11 @@ def follow_chain(
             a, b = b, a
         edges[merges] = rank_of(clusters.firsts[a], clusters.firsts[b])
         # Rounding must not put a merge below one of its parts.
-        lengths[merges] = max(limit, max(clusters.heights[a], clusters.heights[b]))
+        lengths[merges] = maximum(limit, maximum(clusters.heights[a], clusters.heights[b]))
         clusters.gone[b] = math.inf
         _merge(space, clusters, a, b)
         clusters.sizes[a] += clusters.sizes[b]
-        clusters.firsts[a] = min(clusters.firsts[a], clusters.firsts[b])
+        clusters.firsts[a] = minimum(clusters.firsts[a], clusters.firsts[b])
         clusters.heights[a] = lengths[merges]
         merges += 1
     chain.position[0], chain.position[1], chain.position[2] = size, start, merges

@@ -3,7 +3,7 @@
 import numpy as np
 
 from covey.kernels.jit import Array, inline, kernel
-from covey.kernels.vector import at, bits_of, prefetch, put
+from covey.kernels.vector import at, bits_of, minimum, prefetch, put
 
 _AHEAD = 16
 
@@ -27,7 +27,7 @@ def find_firsts(rows: Array, start: int, stop: int, table: Array, firsts: Array)
     """
     width, mask = rows.shape[1], len(table) - 1
     for chunk in range(start, stop, _AHEAD):
-        end = min(chunk + _AHEAD, stop)
+        end = minimum(chunk + _AHEAD, stop)
         for row in range(chunk, end):
             put(firsts, row, _slot(rows, row, mask))
             prefetch(table, at(firsts, row))

@@ -140,12 +140,12 @@ def _enlist(
 def _screen_group(screen: Screen, groups: Groups, group: int, space: Workspace) -> None:
     wanted, first = space.wanted, group * len(space.rows)
     last = first + space.counts[group] - 1
-    for panel in range(group * groups.span, min((group + 1) * groups.span, len(groups.panels))):
+    for panel in range(group * groups.span, minimum((group + 1) * groups.span, len(groups.panels))):
         padding = load(groups.padding, panel * LANES)
         for entry in range(first, last + 1, 4):
-            a, b = np.int64(at(wanted, entry)), np.int64(at(wanted, min(entry + 1, last)))
-            c = np.int64(at(wanted, min(entry + 2, last)))
-            d = np.int64(at(wanted, min(entry + 3, last)))
+            a, b = np.int64(at(wanted, entry)), np.int64(at(wanted, minimum(entry + 1, last)))
+            c = np.int64(at(wanted, minimum(entry + 2, last)))
+            d = np.int64(at(wanted, minimum(entry + 3, last)))
             current = entry
             for reduced in tile(screen.metric, groups.panels, panel, space.staged, a, b, c, d):
                 if current <= last:
@@ -220,5 +220,5 @@ def _settle(
                 )
                 if distance <= best:
                     tied = distance == best
-                    best, label = distance, min(label, center) if tied else center
+                    best, label = distance, minimum(label, center) if tied else center
     return label, tied

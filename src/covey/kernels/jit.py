@@ -1,24 +1,19 @@
-"""The one policy for compiling and caching kernels.
+"""The one policy for compiling kernels.
 
 Kernels release the GIL, never allocate and never raise: their callers own all memory. That lets
 them go without Numba's reference counting, which is slow both to compile and to run.
 """
 
-import contextlib
-import hashlib
-import os
-import pickle
-import sys
-import uuid
+import functools
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
-from numba.core import compiler, extending, serialize
-from numba.core.runtime import rtsys
+from numba.core import codegen, compiler, extending, types
+from numba.core.registry import cpu_target
+from numba.core.typing import templates
 
-from covey.kernels import compile_listeners
+from covey.kernels.cache import Cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,80 +21,90 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Array: TypeAlias = Any
 Number: TypeAlias = Any
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_HERE = Path(__file__).parent
 
-# Numba's own cache misses an edit to a callee in another file, so key on all of them.
-_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_HERE.glob("*.py"))))
+class _KernelCode(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Code that LLVM optimises once, whole. Numba's extra passes serve its reference counts."""
 
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
 
-def cache_folder() -> Path:
-    """Where compiled kernels are kept: $COVEY_CACHE_DIR, else the user's cache folder."""
-    if chosen := os.environ.get("COVEY_CACHE_DIR"):
-        return Path(chosen)
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    return (Path(base) if base else Path.home() / ".cache") / "covey"
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
 
 
-class _Cache:
-    """One checksummed file per specialisation, and no index for two processes to race on.
+class _HelperCode(_KernelCode):
+    """Code that stays as it is until a kernel links it in."""
 
-    A cache that cannot be read or written costs a compilation and nothing else.
-    """
+    def _optimize_final_module(self) -> None:
+        pass
 
-    cache_path = None
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        digest = _DIGEST.copy()
-        versions = (numba.__version__, sys.version)
-        digest.update(repr((list(map(str, signature)), codegen.magic_tuple(), versions)).encode())
-        return cache_folder() / f"{self._name}-{digest.hexdigest()[:24]}"
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with contextlib.suppress(OSError, RuntimeError):
-            stored = self._path(signature, context.codegen()).read_bytes()
-            checksum, payload = stored[:32], stored[32:]
-            if hashlib.sha256(payload).digest() == checksum:
-                # Unlike Numba's cache this skips context.refresh(), which imports every
-                # lowering and SciPy. Finished machine code needs none of them.
-                rtsys.initialize(context)
-                return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
-        while compile_listeners:
-            compile_listeners.pop()()
-        return None
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        payload = serialize.dumps(result._reduce())
-        with contextlib.suppress(OSError, RuntimeError):
-            path = self._path(signature, result.codegen)
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            draft = path.with_name(uuid.uuid4().hex)
-            try:
-                draft.write_bytes(hashlib.sha256(payload).digest() + payload)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+class _KernelCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _KernelCode(self.state.targetctx.codegen(), function.__name__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    dispatcher._cache = _Cache(function)
+    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(nogil=True, pipeline_class=_KernelCompiler, **options)(function)
+    dispatcher._cache = Cache(function)
     return cast(Function, dispatcher)
+
+
+@functools.cache
+def _compiled(function: Callable[..., Any], kinds: tuple[Any, ...], inlined: bool) -> Any:
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.nrt, flags.error_model, flags.forceinline = False, "numpy", inlined
+    typing, target = cpu_target.typing_context, cpu_target.target_context
+    code = _HelperCode(target.codegen(), function.__name__)
+    return compiler.compile_extra(typing, target, function, kinds, None, flags, {}, code)
+
+
+def _widened(kind: Any) -> Any:
+    """Signed integers and literals are all passed as int64, so that a helper compiles once."""
+    kind = types.unliteral(kind)
+    return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind
+
+
+def _for_kernels(body: Callable[[Any], Callable[..., Any]], inlined: bool) -> Callable[..., Any]:
+    """A function that only compiled code can call. `body` picks it by its first argument's type."""
+
+    def name(*arguments: Any) -> Any:
+        raise TypeError("only kernels can call this")
+
+    class Typing(templates.AbstractTemplate):  # type: ignore[misc]
+        key = name
+
+        def generic(self, kinds: tuple[Any, ...], keywords: Any) -> Any:
+            return _compiled(body(kinds[0]), tuple(map(_widened, kinds)), inlined).signature
+
+    templates.infer_global(name, types.Function(Typing))
+
+    @extending.lower_builtin(name, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
+    def _(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        result = _compiled(body(signature.args[0]), signature.args, inlined)
+        context.add_linking_libs([result.library])
+        return context.call_internal_no_propagate(builder, result.fndesc, signature, operands)[1]
+
+    return name
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, _for_kernels(lambda kind: function, inlined=False))
 
 
 def inline(function: Function) -> Function:
     """A helper for a hot loop, which LLVM must inline."""
-    dispatcher = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
-    return cast(Function, dispatcher)
+    return cast(Function, _for_kernels(lambda kind: function, inlined=True))
 
 
 def by_type(variants: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
@@ -107,15 +112,7 @@ def by_type(variants: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
 
     Passing functions as arguments would do the same, but would never hit the disk cache.
     """
-
-    def chosen(*arguments: Any) -> Any:
-        raise TypeError("only kernels can call this")
-
-    @extending.overload(chosen, strict=False, jit_options={"forceinline": True, **_OPTIONS})
-    def _(*arguments: Any) -> Any:
-        return variants[arguments[0].instance_class]
-
-    return chosen
+    return _for_kernels(lambda kind: variants[kind.instance_class], inlined=True)
 
 
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:

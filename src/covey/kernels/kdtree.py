@@ -36,7 +36,7 @@ def push_halves(stack: Array, depth: int, first: int, stop: int, left_first: boo
 @inline
 def _widest(rows: Array, order: Array, start: int, stop: int) -> int:
     """The column in which a sample of the rows has the widest range."""
-    width, step = rows.shape[1], max((stop - start) // 16 - 1, 0) | 1
+    width, step = rows.shape[1], maximum((stop - start) // 16 - 1, 0) | 1
     best, widest = 0, -1.0
     for column in range(width):
         low, high = math.inf, -math.inf
@@ -98,7 +98,7 @@ def split_nodes(
         depth -= 2
         first, stop = at(stack, depth), at(stack, depth + 1)
         if stop - first > smallest:
-            start, end = first * leaf, min(stop * leaf, len(order))
+            start, end = first * leaf, minimum(stop * leaf, len(order))
             axis = axes[node_of(first, stop)] = _widest(rows, order, start, end)
             for place in range(start, end):
                 put(keys, place, at(rows, at(order, place) * rows.shape[1] + axis))
@@ -127,7 +127,7 @@ def fit_boxes(values: Array, leaf: int, boxes: Array, stack: Array, ranges: Arra
             continue
         for column in range(width):
             low = high = values[first * leaf, column]
-            for row in range(first * leaf, min(stop * leaf, len(values))):
+            for row in range(first * leaf, minimum(stop * leaf, len(values))):
                 value = at(values, row * values.shape[1] + column)
                 low, high = minimum(low, value), maximum(high, value)
             boxes[2 * first, 0, column], boxes[2 * first, 1, column] = low, high

@@ -67,7 +67,7 @@ def mirror(values: Array, start: int, stop: int) -> None:
     """Copy the upper triangle into rows start .. stop of the lower, a cached block at a time."""
     stride = values.shape[1]
     for top in range(start, stop, 32):
-        for left in range(0, min(top + 32, stop), 32):
-            for row in range(top, min(top + 32, stop)):
-                for column in range(left, min(left + 32, row)):
+        for left in range(0, minimum(top + 32, stop), 32):
+            for row in range(top, minimum(top + 32, stop)):
+                for column in range(left, minimum(left + 32, row)):
                     put(values, row * stride + column, at(values, column * stride + row))

@@ -9,7 +9,7 @@ import numpy as np
 
 from covey.kernels.jit import Array, inline, kernel
 from covey.kernels.metric import Metric, canonical, in_range, reduced_between, square
-from covey.kernels.vector import at, maximum, prefetch, put
+from covey.kernels.vector import at, maximum, minimum, prefetch, put
 
 LOW_HALF = 2**32 - 1
 
@@ -17,7 +17,7 @@ LOW_HALF = 2**32 - 1
 @inline
 def rank_of(a: int, b: int) -> int:
     """An edge as one integer, which orders edges of equal length by their lower row, then higher."""
-    return np.int64(min(a, b)) << 32 | max(a, b)  # type: ignore[return-value]
+    return np.int64(minimum(a, b)) << 32 | maximum(a, b)  # type: ignore[return-value]
 
 
 @inline
@@ -43,10 +43,10 @@ def link(edges: Array, parents: Array, roots: Array, children: Array, used: Arra
         put(roots, 2 * row + 1, 1)
     merges = 0
     for entry in range(len(edges)):
-        ahead = at(edges, min(entry + 16, len(edges) - 1))
+        ahead = at(edges, minimum(entry + 16, len(edges) - 1))
         prefetch(parents, ahead >> 32)
         prefetch(parents, ahead & LOW_HALF)
-        ahead = at(edges, min(entry + 8, len(edges) - 1))
+        ahead = at(edges, minimum(entry + 8, len(edges) - 1))
         prefetch(roots, 2 * at(parents, ahead >> 32))
         prefetch(roots, 2 * at(parents, ahead & LOW_HALF))
         a, b = find(parents, at(edges, entry) >> 32), find(parents, at(edges, entry) & LOW_HALF)
@@ -58,8 +58,8 @@ def link(edges: Array, parents: Array, roots: Array, children: Array, used: Arra
         put(parents, a + b - larger, larger)
         put(roots, 2 * larger, count + merges)
         put(roots, 2 * larger + 1, a_size + b_size)
-        put(children, 3 * merges, min(left, right))
-        put(children, 3 * merges + 1, max(left, right))
+        put(children, 3 * merges, minimum(left, right))
+        put(children, 3 * merges + 1, maximum(left, right))
         put(children, 3 * merges + 2, a_size + b_size)
         put(used, merges, entry)
         merges += 1

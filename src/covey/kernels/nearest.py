@@ -67,8 +67,8 @@ def move_centers(
     for center in range(len(new)):
         stage(screen, new, center, staged, center)
         drift[center] = gauge_above(screen, old, center, new, center)
-        second = max(second, min(largest, drift[center]))
-        largest = max(largest, drift[center])
+        second = maximum(second, minimum(largest, drift[center]))
+        largest = maximum(largest, drift[center])
     for center in range(len(new)):
         loss[center] = (
             drift[center] + (second if drift[center] == largest else largest)
@@ -93,7 +93,7 @@ def assign(
     ties = 0
     for chunk in range(start, stop, _CHUNK):
         count = 0
-        for row in range(chunk, min(chunk + _CHUNK, stop)):
+        for row in range(chunk, minimum(chunk + _CHUNK, stop)):
             margin = (at(margins, row) - at(loss, at(labels, row))) * ROUND_DOWN
             put(margins, row, margin)
             put(picks, count, row)
@@ -101,11 +101,11 @@ def assign(
         for first in range(0, count, LANES):
             pack(screen, rows, picks, first, count, space.panels, 0)
             if width >= 8:
-                for slot in range(first + LANES, min(first + 2 * LANES, count)):
+                for slot in range(first + LANES, minimum(first + 2 * LANES, count)):
                     prefetch(rows, at(picks, slot) * width)
-                    prefetch(rows, at(picks, slot) * width + min(width - 1, 16))
+                    prefetch(rows, at(picks, slot) * width + minimum(width - 1, 16))
             _screen_panel(screen, staged, space)
-            for lane in range(min(LANES, count - first)):
+            for lane in range(minimum(LANES, count - first)):
                 row = at(picks, first + lane)
                 label, margin = np.int64(at(results, lane)), at(results, LANES + lane)
                 if not margin > 0:

@@ -87,10 +87,10 @@ def list_neighbors(
     count, lanes, stack = len(tree.rows), space.panels.shape[2], space.stack
     last = lists.shape[1] * lanes
     for leaf in range(start, stop):
-        size = min(lanes, count - leaf * lanes)
+        size = minimum(lanes, count - leaf * lanes)
         for lane in range(size):
             put(space.picks, lane, leaf * lanes + lane)
-        pack(screen, tree.rows, space.picks, np.int64(0), size, space.panels, np.int64(0))
+        pack(screen, tree.rows, space.picks, 0, size, space.panels, 0)
         for place in range(0, last + 1, lanes):
             store(space.screened, place, splat(space.panels, math.inf))
 
@@ -120,7 +120,7 @@ def list_neighbors(
 def _scan_leaf(metric: Metric, tree: Tree, leaf: int, own: bool, space: Workspace) -> None:
     lanes = space.panels.shape[2]
     last = (len(space.screened) - 1) * lanes
-    start, stop = leaf * lanes, min((leaf + 1) * lanes, len(tree.rows))
+    start, stop = leaf * lanes, minimum((leaf + 1) * lanes, len(tree.rows))
     for leading in range(start, stop, 4):
         other = leading
         for reduced in tile_from(metric, space.panels, 0, tree.staged, leading, stop):
@@ -145,7 +145,7 @@ def _certify(
     """Sort a lane's finds by canonical distance, keeping those that no unlisted row can equal."""
     most, lanes, lengths = lists.shape[1], space.panels.shape[2], space.lengths
     base, count = row * most, 0
-    for entry in range(min(most, len(tree.rows) - 1)):
+    for entry in range(minimum(most, len(tree.rows) - 1)):
         other = np.int64(at(space.found, entry * lanes + lane))
         length = canonical(screen.metric.p, tree.rows, row, tree.rows, other)
         if gauge_of(screen.metric, length * screen.scale) < floor:

@@ -79,7 +79,7 @@ def search_outside(
     lanes = panels.shape[2]
     for leading in range(0, len(picks), lanes):
         members = picks[leading : leading + lanes]
-        pack(screen, queries.rows, members, np.int64(0), len(members), panels, np.int64(0))
+        pack(screen, queries.rows, members, 0, len(members), panels, 0)
         _load_bounds(screen, tree, queries, members, edges, space)
         components, sizes = load(space.lanes, 0), sizes_of(panels, 0)
         present = (1 << len(members)) - 1
@@ -104,11 +104,11 @@ def search_outside(
             elif stop - first > 1:
                 depth = descend(tree, panels, wanting, stack, depth, first, stop)
             else:
-                end = min(stop * lanes, len(tree.rows))
+                end = minimum(stop * lanes, len(tree.rows))
                 for quartet in range(first * lanes, end, 4):
                     other = quartet
                     for screened in tile_from(metric, panels, 0, tree.staged, quartet, end):
-                        inside = components == at(owners.components, min(other, end - 1))
+                        inside = components == at(owners.components, minimum(other, end - 1))
                         nearest = minimum(nearest, where(inside, math.inf, screened))
                         hits = (screened <= limit) & present & ~inside
                         if hits and other < end:
@@ -151,9 +151,10 @@ def _load_bounds(
     lanes = space.panels.shape[2]
     known, length, rank = -1, math.inf, 0
     for lane in range(lanes):
-        query = at(members, min(lane, len(members) - 1))
+        query = at(members, minimum(lane, len(members) - 1))
         component = at(queries.components, query)
-        if (edge := at(edges, component)) != known:
+        edge = at(edges, component)
+        if edge != known:
             known, length = edge, math.inf
             if edge >= 0:
                 start, end = edge >> 32, edge & LOW_HALF

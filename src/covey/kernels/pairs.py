@@ -6,7 +6,7 @@ from covey.kernels.jit import Array, inline, kernel
 from covey.kernels.metric import canonical, root, square
 from covey.kernels.screen import Screen
 from covey.kernels.tile import pack, tile_from
-from covey.kernels.vector import DOUBLES, at, fma, maximum, put, splat, store
+from covey.kernels.vector import DOUBLES, at, fma, maximum, minimum, put, splat, store
 
 
 class Grouped(NamedTuple):
@@ -63,7 +63,7 @@ def fold_pairs(
 def _deposit(
     rows: Grouped, picks: Array, first: int, lanes: Array, largest: bool, out: Array, group: int
 ) -> None:
-    for lane in range(min(DOUBLES, len(picks) - first)):
+    for lane in range(minimum(DOUBLES, len(picks) - first)):
         row = at(picks, first + lane)
         cell = at(rows.groups, row) * out.shape[1] + group
         if largest:

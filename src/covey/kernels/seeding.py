@@ -22,6 +22,7 @@ from covey.kernels.vector import (
     load,
     lowest_bit,
     maximum,
+    minimum,
     put,
     splat,
     store,
@@ -89,7 +90,7 @@ def propose(
         stage(screen, rows, row, staged, slot)
         for seed in range(len(seeds)):
             reduced = reduced_between(screen.metric, rows, row, rows, seeds[seed], screen.scale)
-            safe[seed] = min(safe[seed], gauge(screen.metric, reduced) * 0.49999)
+            safe[seed] = minimum(safe[seed], gauge(screen.metric, reduced) * 0.49999)
 
 
 @inline
@@ -108,7 +109,7 @@ def _draw(shares: Array, start: int, stop: int, target: float) -> tuple[int, flo
 @inline
 def draw_by_blocks(block_shares: Array, shares: Array, size: int, target: float) -> int:
     block, rest = _draw(block_shares, 0, len(block_shares), target)
-    return _draw(shares, block * size, min((block + 1) * size, len(shares)), rest)[0]
+    return _draw(shares, block * size, minimum((block + 1) * size, len(shares)), rest)[0]
 
 
 @kernel
@@ -139,7 +140,7 @@ def score(
         for first in range(0, count, LANES):
             pack(screen, members, picks, first, count, panels, 0)
             for lane in range(LANES):
-                row = base + at(picks, min(first + lane, count - 1))
+                row = base + at(picks, minimum(first + lane, count - 1))
                 put(lanes, lane, at(cover.reach, row))
                 put(lanes, LANES + lane, weight_of(weights, row) if first + lane < count else 0.0)
             reach, weight = load(lanes, 0), load(lanes, LANES)
@@ -176,12 +177,12 @@ def adopt(
     metric = screen.metric
     for block in range(start, stop):
         base = block * BLOCK
-        size = min(BLOCK, len(rows) - base)
+        size = minimum(BLOCK, len(rows) - base)
         count = cover.counts[block] if seed else size
         change = 0.0
         for first in range(0, count, LANES):
             lanes = cover.nearer[block, first // LANES, trial] if seed else -1
-            lanes &= (1 << min(LANES, count - first)) - 1
+            lanes &= (1 << minimum(LANES, count - first)) - 1
             while lanes:
                 slot = first + lowest_bit(lanes)
                 lanes &= lanes - 1

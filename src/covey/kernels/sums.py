@@ -6,7 +6,7 @@ import numpy as np
 
 from covey.kernels.jit import Array, inline, kernel
 from covey.kernels.metric import Metric, canonical, in_range, reduced_between, root, square
-from covey.kernels.vector import at, lowest_bit, put
+from covey.kernels.vector import at, lowest_bit, minimum, put
 
 _STRIDE = 64
 
@@ -91,7 +91,7 @@ def update_sums(
     doubtful = False
     for chunk in range(start, stop, _STRIDE):
         moved = 0
-        for step in range(min(_STRIDE, stop - chunk)):
+        for step in range(minimum(_STRIDE, stop - chunk)):
             moved |= np.int64(at(labels, chunk + step) != at(sums.labels, chunk + step)) << step
         while moved:
             row = chunk + lowest_bit(moved)

@@ -82,7 +82,7 @@ def try_swaps(screen: Screen, search: Search, now: Layout, draws: Array, settle:
         if trial >= 0:
             row = draw_by_blocks(now.panel_error, now.cost, LANES, draws[trial, 0] * best)
             if not _relocate(
-                screen, search, now, int(draws[trial, 1] * k), min(row, len(rows) - 1)
+                screen, search, now, int(draws[trial, 1] * k), minimum(row, len(rows) - 1)
             ):
                 continue
         error = _descend(screen, search, now, math.inf if trial < 0 else best)
@@ -136,9 +136,9 @@ def _relocate(screen: Screen, search: Search, now: Layout, cluster: int, seed: i
                 squared = _squared(screen, search, now, row, other)
                 if squared < best and other != cluster:
                     best, target = squared, other
-            _move(search, now, row, target, np.int64(0))
+            _move(search, now, row, target, 0)
     now.mass[cluster] = 0.0
-    _move(search, now, seed, cluster, np.int64(0))
+    _move(search, now, seed, cluster, 0)
     return True
 
 
@@ -177,11 +177,11 @@ def _sweep_panel(
     own = target = splat(now.labels, 0.0)
     own_mass, cheapest = splat(now.labels, 2.0), splat(now.labels, math.inf)
     for entry in range(0, count, 4):
-        a, b = at(rivals, entry), at(rivals, min(entry + 1, count - 1))
-        c, d = at(rivals, min(entry + 2, count - 1)), at(rivals, min(entry + 3, count - 1))
+        a, b = at(rivals, entry), at(rivals, minimum(entry + 1, count - 1))
+        c, d = at(rivals, minimum(entry + 2, count - 1)), at(rivals, minimum(entry + 3, count - 1))
         current = entry
         for squared in tile(screen.metric, search.panels, panel, now.staged, a, b, c, d):
-            cluster = at(rivals, min(current, count - 1))
+            cluster = at(rivals, minimum(current, count - 1))
             current += 1
             mass, members = at(now.mass, cluster), labels == cluster
             own, own_mass = where(members, squared, own), where(members, mass, own_mass)

@@ -31,6 +31,7 @@ from covey.kernels.vector import (
     convert,
     fma,
     load,
+    minimum,
     put,
     shuffle,
     splat,
@@ -83,7 +84,11 @@ def tile_from(
 ) -> tuple[Vector, Vector, Vector, Vector]:
     """The tile on staged rows first .. first + 3; those from `stop` on repeat the one before it."""
     last = stop - 1
-    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    second, third, fourth = (
+        minimum(first + 1, last),
+        minimum(first + 2, last),
+        minimum(first + 3, last),
+    )
     return tile(metric, panels, panel, staged, first, second, third, fourth)
 
 
@@ -136,14 +141,14 @@ def pack(
     if width >= 8 and lanes >= 8:
         for lane in range(0, lanes, 8):
             for strip in range(0, width, 8):
-                column = min(strip, width - 8)
+                column = minimum(strip, width - 8)
                 spot = place + column * lanes + lane
                 _transpose(rows, picks, first + lane, stop - 1, column, screen, panels, spot)
     else:
         for column in range(width):
             origin = at(screen.origin, column)
             for lane in range(lanes):
-                value = at(rows, at(picks, min(first + lane, stop - 1)) * width + column)
+                value = at(rows, at(picks, minimum(first + lane, stop - 1)) * width + column)
                 put(panels, place + column * lanes + lane, (value - origin) * screen.scale)
     sizes = splat(panels, 0.0)
     for column in range(width):

@@ -88,7 +88,12 @@ def _coerce(context: Any, builder: Any, value: Any, kind: Any, target: Any) -> A
 
 
 def _common(kinds: tuple[Any, ...]) -> Any:
-    return next((kind for kind in kinds if isinstance(kind, VectorType)), kinds[0])
+    """The first vector's type; without one, the widest scalar's."""
+    vectors = [kind for kind in kinds if isinstance(kind, VectorType)]
+    scalars = map(types.unliteral, kinds)
+    return (
+        vectors[0] if vectors else max(scalars, key=lambda s: (s in types.real_domain, s.bitwidth))
+    )
 
 
 def lanewise(emit: Callable[..., Any], *, on: Any = None, returns: Any = None) -> Any:
@@ -126,6 +131,16 @@ def _compare(symbol: str) -> Callable[..., Any]:
     return emit
 
 
+def _pick(symbol: str) -> Callable[..., Any]:
+    """The first operand where it compares so with the second; otherwise, as for NaN, the second."""
+
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        compare = builder.icmp_signed if isinstance(left.type, ir.IntType) else builder.fcmp_ordered
+        return builder.select(compare(symbol, left, right), left, right)
+
+    return emit
+
+
 lanewise(lambda builder, a, b: builder.fadd(a, b), on=operator.add)
 lanewise(lambda builder, a, b: builder.fsub(a, b), on=operator.sub)
 lanewise(lambda builder, a, b: builder.fmul(a, b), on=operator.mul)
@@ -137,8 +152,8 @@ lanewise(_compare("<="), on=operator.le, returns=types.int64)
 fma = lanewise(lambda builder, a, b, c: call_llvm(builder, "fmuladd", a, b, c))
 absolute = lanewise(lambda builder, a: call_llvm(builder, "fabs", a))
 sqrt = lanewise(lambda builder, a: call_llvm(builder, "sqrt", a))
-minimum = lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-maximum = lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+minimum = lanewise(_pick("<"))
+maximum = lanewise(_pick(">"))
 lowest_bit = lanewise(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)))
 bits_of = lanewise(lambda builder, double: builder.bitcast(double, INT64), returns=types.uint64)
 
@@ -174,8 +189,8 @@ def _across(combine: Callable[..., Any]) -> Callable[..., Any]:
 
 
 total = _across(lambda builder, a, b: builder.fadd(a, b))
-least = _across(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-most = _across(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+least = _across(_pick("<"))
+most = _across(_pick(">"))
 
 
 @intrinsic

@@ -42,14 +42,21 @@ def as_points(
     return HeldPoints(table, weights, recipe, workers)
 
 
-def as_rows(data: Any, norm: Norm, workers: Workers, what: str = "the data", columns: Names = None) -> HeldPoints:
+def as_rows(
+    data: Any, norm: Norm, workers: Workers, what: str = "the data", columns: Names = None
+) -> HeldPoints:
     """The same, in memory and in float64, for work that needs all the rows at once."""
     recipe = Recipe(what, columns or column_names(data), norm.cosine, np.float64)
     return HeldPoints(as_table(data, what), None, recipe, workers)
 
 
 def map_rows(
-    function: Callable[[Shard], Any], like: Any, data: Any, norm: Norm, workers: Workers, dtype: Any = None
+    function: Callable[[Shard], Any],
+    like: Any,
+    data: Any,
+    norm: Norm,
+    workers: Workers,
+    dtype: Any = None,
 ) -> Any:
     """`function` of each shard of new rows, joined up; lazily for a Dask collection.
 

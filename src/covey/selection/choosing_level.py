@@ -101,7 +101,7 @@ def choose_level(
 def _sample(
     tree: Hierarchy, branches: Branches, k: int, random: np.random.Generator
 ) -> tuple[Integers, Sample]:
-    whole = Sample.of(tree.rows, None, tree.norm)
+    whole = Sample.of(tree.distances if tree.rows is None else tree.rows, None, tree.norm)
     above, size = (_MOST_EMBEDDED,) * 2 if whole.precomputed else (SAMPLED_ABOVE, SAMPLE_ROWS)
     if tree.n <= above:
         return np.arange(tree.n), whole

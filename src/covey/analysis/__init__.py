@@ -5,7 +5,7 @@ from covey.analysis.files import named, result_paths, write_results
 from covey.analysis.hac import analyse_hac
 from covey.analysis.kmeans import analyse_kmeans
 from covey.analysis.numbers import coordinate_texts, number_text, threshold_text
-from covey.analysis.opening import open_dataset
+from covey.analysis.opening import Input, open_dataset
 from covey.analysis.options import HacOptions, KMeansOptions, Options
 from covey.analysis.placement import Agreement, Placement
 from covey.analysis.result import Analysis, HacAnalysis, KMeansAnalysis
@@ -17,6 +17,7 @@ __all__ = [
     "Dataset",
     "HacAnalysis",
     "HacOptions",
+    "Input",
     "KMeansAnalysis",
     "KMeansOptions",
     "Options",

@@ -116,7 +116,8 @@ class Dataset:
         """The fitted rows keep their clusters, and the others go by the columns that they have."""
         labels = np.asarray(clustering.labels)
         if self.kept is not None:
-            labels = with_omitted(labels, self.kept, self.table, self.scaling, clustering.rule)
+            rule, threads = clustering.rule, self.options.threads
+            labels = with_omitted(labels, self.kept, self.table, self.scaling, rule, threads)
         label = self.table.label if self.whole else None
         return Placement.of(labels, clustering.k, label)
 
@@ -161,14 +162,19 @@ class Dataset:
 
 
 def with_omitted(
-    labels: NDArray[Any], kept: NDArray[np.intp], table: Table, scaling: Scaling | None, rule: Any
+    labels: NDArray[Any],
+    kept: NDArray[np.intp],
+    table: Table,
+    scaling: Scaling | None,
+    rule: Any,
+    threads: int | None,
 ) -> NDArray[np.intp]:
     """Labels for all the table's rows, from those of the `kept` ones."""
     every = np.full(len(table), -1, np.intp)
     every[kept] = labels
     omitted = np.flatnonzero(every < 0)
     rows = table.values[omitted]
-    every[omitted] = assign_rows(rule, scaling.apply(rows) if scaling else rows)[0]
+    every[omitted] = assign_rows(rule, scaling.apply(rows) if scaling else rows, threads)[0]
     return every
 
 

@@ -10,7 +10,7 @@ from covey.analysis.dataset import Dataset
 from covey.analysis.options import KMeansOptions
 from covey.analysis.result import KMeansAnalysis, selected
 from covey.errors import CoveyError
-from covey.tables import load_model
+from covey.tables import Model, load_model
 
 if TYPE_CHECKING:
     from covey.points import Progress
@@ -22,8 +22,7 @@ def analyse_kmeans(
     from covey.partition import kmeans
 
     options, method = data.options, method or KMeansOptions()
-    if options.precomputed:
-        raise CoveyError("k-means needs the rows themselves; for given distances, use covey hac")
+    method.check(options)
     search: dict[str, Any] = {
         "center": method.center,
         "iterations": method.iterations,
@@ -33,9 +32,9 @@ def analyse_kmeans(
         "threads": options.threads,
         "progress": progress,
     }
-    k, starts, remarks, choice, comparison = options.k, None, (), None, None
+    k, starts, choice, comparison = options.k, None, None, None
     if method.init is not None:
-        starts, remarks = _starts(data, method.init)
+        starts = _starts(data, method.init)
         k = len(starts)
     if len(options.norms) > 1:
         from covey.selection import compare_norms
@@ -59,25 +58,19 @@ def analyse_kmeans(
         clustering=fit,
         choice=choice,
         comparison=comparison,
-        remarks=remarks,
     )
 
 
-def _starts(data: Dataset, path: str) -> tuple[NDArray[Any], Any]:
-    """Starting centres in scaled units, and any notices on them."""
-    name, options, remarks = Path(path).name, data.options, []
-    if isinstance(options.k, range):
-        raise CoveyError("--init fixes the number of clusters, so -k cannot be a range; drop one")
-    if name.lower().endswith(".json"):
-        model = load_model(path)
+def saved_model(init: str | None) -> Model | None:
+    """The model, if that is what --init names."""
+    return load_model(init) if init and init.lower().endswith(".json") else None
+
+
+def _starts(data: Dataset, path: str) -> NDArray[Any]:
+    """Starting centres in scaled units."""
+    name, k = Path(path).name, data.options.k
+    if model := saved_model(path):
         starts = model.centers_for(data.table)
-        scale = model.scaling.method if model.scaling else None
-        if (model.norm, scale) != (options.norm, options.scale):
-            remarks.append(
-                f"{name} was fitted with the {model.norm} distance and {scale or 'no'} scaling, "
-                f"and this run has the {options.norm} distance and {options.scale or 'no'} "
-                "scaling; --init takes only the centres"
-            )
     else:
         table = data.read_like(path)
         starts = np.asarray(table.values)
@@ -87,6 +80,6 @@ def _starts(data: Dataset, path: str) -> tuple[NDArray[Any], Any]:
                 f"{name}, {table.where(row)}: a starting centre has no value for "
                 f"{table.columns[column]!r}; fill it in"
             )
-    if options.k not in (None, len(starts)):
-        raise CoveyError(f"-k is {options.k}, but {name} holds {len(starts)} centres; drop -k")
-    return data.scaled(starts), tuple(remarks)
+    if k not in (None, len(starts)):
+        raise CoveyError(f"-k is {k}, but {name} holds {len(starts)} centres; drop -k")
+    return data.scaled(starts)

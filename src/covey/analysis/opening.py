@@ -2,17 +2,19 @@
 
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from covey.analysis.cluster import connected
 from covey.analysis.dataset import Dataset
 from covey.analysis.numbers import natural_order
 from covey.analysis.options import Options
-from covey.analysis.parts import Parts, connected
+from covey.analysis.parts import Parts
 from covey.errors import CoveyError
-from covey.tables import ReadOptions, read_table
+from covey.tables import ReadOptions, Schema, read_table
 
 if TYPE_CHECKING:
     from covey.points import Progress
@@ -22,44 +24,66 @@ _PARQUET = (".parquet", ".parq", ".pq")
 _NOT_DATA = re.compile(r"^[._]|_(kmeans|hc)_cluster(\.parquet)?$")
 
 
+@dataclass(frozen=True)
+class Input:
+    """One file of any format; or Parquet files, folders and globs."""
+
+    names: Sequence[str]
+    read: ReadOptions
+    scheduler: str | None = None
+
+    def parts(self, like: Schema | None) -> Parts | None:
+        """The files for Dask's workers; None for one file to be read here."""
+        files = parquet_files(*self.names, always=self.scheduler is not None)
+        return None if files is None else Parts.of(files, self.read, like)
+
+
 @contextmanager
 def open_dataset(
-    file: str,
-    read: ReadOptions,
-    options: Options,
-    scheduler: str | None = None,
-    progress: "Progress | None" = None,
+    given: Input, options: Options, like: Schema | None = None, progress: "Progress | None" = None
 ) -> Iterator[Dataset]:
-    """The dataset, with the Dask cluster that a folder or glob needs running meanwhile."""
-    files = parquet_files(file, scheduler)
-    if files is None:
-        yield Dataset.of(read_table(file, read, progress=progress), options, read)
+    """The dataset, with the Dask cluster that many files need running meanwhile."""
+    if (parts := given.parts(like)) is None:
+        table = read_table(given.names[0], given.read, like=like, progress=progress)
+        yield Dataset.of(table, options, given.read)
         return
     from covey.analysis.partitioned import PartitionedDataset
 
-    with connected(scheduler, options.threads):
-        yield PartitionedDataset.of_parts(Parts.of(files, read), options, progress)
+    with connected(given.scheduler, options.threads):
+        yield PartitionedDataset.of_parts(parts, options, progress)
 
 
-def parquet_files(file: str, scheduler: str | None = None) -> list[Path] | None:
-    """The Parquet files of a folder or glob, in order; None for one file to be read here."""
-    path = Path(file)
-    if path.is_dir():
-        found = [
-            each
-            for each in path.rglob("*")
-            if not any(_NOT_DATA.search(part) for part in each.relative_to(path).parts)
-        ]
-    elif not path.exists() and any(mark in file for mark in "*?["):
-        found = [Path(each) for each in glob.glob(file, recursive=True)]  # noqa: PTH207
-    elif scheduler is not None:
-        found = [path]
-    else:
+def parquet_files(*names: str, always: bool = False) -> list[Path] | None:
+    """The Parquet files that are named, in order. Unless `always`, None for one plain file."""
+    if len(names) == 1 and not (always or _is_pattern(names[0]) or Path(names[0]).is_dir()):
         return None
-    files = [each.absolute() for each in found if each.suffix.lower() in _PARQUET]
-    if not files:
-        raise CoveyError(
-            f"found no Parquet files in {file}; a folder, a pattern and --scheduler are for "
-            "Parquet, and other formats are read one file at a time"
-        )
+    files: set[Path] = set()
+    for name in names:
+        if not (found := [each.absolute() for each in _expanded(name) if _is_parquet(each)]):
+            raise CoveyError(
+                f"found no Parquet files in {name}; several files, a folder, a pattern and "
+                "--scheduler are for Parquet, and other formats are read one file at a time"
+            )
+        files.update(found)
     return sorted(files, key=lambda each: natural_order(str(each)))
+
+
+def _is_pattern(name: str) -> bool:
+    return any(mark in name for mark in "*?[") and not Path(name).exists()
+
+
+def _is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in _PARQUET and path.is_file()
+
+
+def _expanded(name: str) -> Iterator[Path]:
+    """What a name stands for. A folder's files count, whether it is named or matched."""
+    fixed = Path(name)
+    matches = [fixed]
+    if _is_pattern(name):
+        matches = [Path(each) for each in glob.glob(name, recursive=True)]  # noqa: PTH207
+        fixed = next(parent for parent in fixed.parents if not _is_pattern(str(parent)))
+    for match in matches:
+        for path in match.rglob("*") if match.is_dir() else [match]:
+            if not any(map(_NOT_DATA.search, path.relative_to(fixed).parts)):
+                yield path

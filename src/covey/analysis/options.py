@@ -71,6 +71,15 @@ class KMeansOptions:
         if self.iterations is not None:
             whole_number("iterations", self.iterations)
 
+    def check(self, options: Options) -> None:
+        """Refuse what k-means cannot do with the other options."""
+        if options.precomputed:
+            raise CoveyError("k-means needs the rows; for given distances, use covey hac")
+        if self.center == "median" and any(norm.p != 1 for norm in options.norms):
+            raise CoveyError("--center median minimises the L1 distance, so it needs -p 1")
+        if self.init is not None and isinstance(options.k, range):
+            raise CoveyError("--init fixes the number of clusters, so -k cannot be a range")
+
 
 @dataclass(frozen=True)
 class HacOptions:
@@ -86,6 +95,8 @@ class HacOptions:
             whole_number("--min-size", self.min_size)
         if self.threshold is not None and (math.isnan(self.threshold) or self.threshold < 0):
             raise CoveyError(f"the threshold must be 0 or more, not {self.threshold:g}")
+        if self.threshold is not None and self.min_size not in (None, 1):
+            raise CoveyError("--min-size goes with -k or a chosen level, and not with --threshold")
         if isinstance(self.sample, float) and not 0 < self.sample <= 1:
             raise CoveyError(
                 f"--sample takes a file, or a fraction above 0 and at most 1; not {self.sample:g}"

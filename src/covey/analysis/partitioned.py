@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from covey.analysis.cluster import on_workers
 from covey.analysis.dataset import Clustering, Dataset, check_directions, with_omitted
 from covey.analysis.options import Options
-from covey.analysis.parts import Part, Parts, on_workers
+from covey.analysis.parts import Part, Parts
 from covey.analysis.placement import Placement, from_one
 from covey.errors import CoveyError
 from covey.tables import Model, Outputs, Scaling, Table, dominance_notices, write_clustered
@@ -79,7 +80,7 @@ class _Preparation:
     def place(self, part: Part, fitted: Any, rule: Any, k: int, path: Path | None) -> Placement:
         (_, _, kept, table), labels = self.labelled(part, fitted, rule)
         if len(kept) < len(table):
-            labels = with_omitted(labels, kept, table, self.scaling, rule)
+            labels = with_omitted(labels, kept, table, self.scaling, rule, threads=1)
         if path is not None:
             write_clustered(path, table, {"cluster": from_one(labels)})
         return replace(Placement.of(labels, k, table.label), labels=None)

@@ -1,82 +1,15 @@
 """Many Parquet files as one table, each read and written by a Dask worker."""
 
-import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
-from covey.errors import CoveyError, import_extra
+from covey.errors import CoveyError
 from covey.tables import ReadOptions, Schema, Table, read_table
 from covey.tables.grid import counted, listed
-
-if TYPE_CHECKING:
-    from covey.points import Progress
-
-Result = TypeVar("Result")
-
-_LOOPBACK = "127.0.0.1"
-_CONNECT_SECONDS = 10
-
-
-@contextmanager
-def connected(scheduler: str | None, threads: int | None) -> Iterator[None]:
-    """Make a client current: of the given scheduler, or of a cluster inside this process."""
-    distributed = import_extra("distributed", "dask")
-    with ExitStack() as stack:
-        # A task's error comes back as an exception; Dask would log its traceback as well.
-        logger = logging.getLogger("distributed")
-        stack.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.CRITICAL + 1)
-        try:
-            place = scheduler or stack.enter_context(_local_cluster(distributed, threads))
-            client = stack.enter_context(distributed.Client(place, timeout=_CONNECT_SECONDS))
-        except (OSError, ValueError) as error:
-            raise CoveyError(f"cannot reach the Dask scheduler {scheduler}: {error}") from None
-        try:
-            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-        except TimeoutError:
-            raise CoveyError(f"the Dask scheduler {scheduler} has no workers; start some") from None
-        try:
-            yield
-        except distributed.KilledWorker:
-            raise CoveyError(
-                "the Dask workers kept dying; give them more memory, or use smaller Parquet files"
-            ) from None
-
-
-def _local_cluster(distributed: Any, threads: int | None) -> Any:
-    """Kernels and Polars release the GIL, so one worker with threads does all that processes do."""
-    return distributed.LocalCluster(
-        n_workers=1,
-        threads_per_worker=threads,
-        processes=False,
-        protocol="tcp://",
-        host=_LOOPBACK,
-        dashboard_address=None,
-        # Without a dashboard Dask still serves its health checks, by default on every interface.
-        scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
-        worker_dashboard_address=None,
-        silence_logs=False,
-    )
-
-
-def on_workers(
-    tasks: Iterable[Callable[[], Result]], stage: str, progress: "Progress | None"
-) -> list[Result]:
-    """Each task's result. All end before an error is raised, so none writes after a clean-up."""
-    import distributed
-
-    client = distributed.get_client()
-    futures = [client.submit(task, pure=False) for task in tasks]
-    for done, _ in enumerate(distributed.as_completed(futures), 1):
-        if progress:
-            progress(stage, done, len(futures))
-    return list(client.gather(futures))
 
 
 @dataclass(frozen=True)

@@ -24,19 +24,21 @@ class Agreement:
 
     @classmethod
     def of(cls, label: Label | None, labels: NDArray[Any], k: int) -> "Agreement | None":
+        from covey.selection import adjusted_rand, adjusted_rand_of_counts
+
         if label is None or not (both := (labels >= 0) & (label.codes >= 0)).any():
             return None
         labels, codes, width = labels[both].astype(np.int64), label.codes[both], len(label.classes)
         if k * width > _MOST_CELLS:
-            from covey.selection import adjusted_rand
-
             return cls(label.name, label.classes, None, adjusted_rand(labels, codes))
         counts = np.bincount(labels * width + codes, minlength=k * width).reshape(k, width)
-        return cls(label.name, label.classes, counts, _adjusted_rand(counts))
+        return cls(label.name, label.classes, counts, adjusted_rand_of_counts(counts))
 
     @classmethod
     def joined(cls, parts: Sequence["Agreement"]) -> "Agreement | None":
         """Of several files together, each of which may lack some classes."""
+        from covey.selection import adjusted_rand_of_counts
+
         tables = [part.counts for part in parts if part.counts is not None]
         if not parts or len(tables) < len(parts):
             return None
@@ -45,7 +47,7 @@ class Agreement:
         counts = np.zeros((len(tables[0]), len(classes)), np.int64)
         for part, table in zip(parts, tables, strict=True):
             counts[:, [places[name] for name in part.classes]] += table
-        return cls(parts[0].column, tuple(classes), counts, _adjusted_rand(counts))
+        return cls(parts[0].column, tuple(classes), counts, adjusted_rand_of_counts(counts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,16 +71,6 @@ class Placement:
             np.sum([part.sizes for part in parts], axis=0),
             Agreement.joined([part.agreement for part in parts if part.agreement]),
         )
-
-
-def _adjusted_rand(counts: NDArray[np.int64]) -> float:
-    """From the cross-table alone, which is all that comes back from Dask's workers."""
-    both, in_rows, in_columns, pairs = (
-        sum(size * (size - 1) for size in np.ravel(sizes).tolist())
-        for sizes in (counts, counts.sum(axis=1), counts.sum(axis=0), counts.sum())
-    )
-    room = (in_rows + in_columns) * pairs - 2 * in_rows * in_columns
-    return 2 * (both * pairs - in_rows * in_columns) / room if room else 1.0
 
 
 def from_one(labels: NDArray[Any]) -> NDArray[Any]:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from covey.analysis.cluster import connected, on_workers
 from covey.analysis.files import named
-from covey.analysis.opening import parquet_files
-from covey.analysis.parts import Part, Parts, connected, on_workers
+from covey.analysis.opening import Input
+from covey.analysis.parts import Part
 from covey.analysis.placement import Placement, from_one
 from covey.analysis.summary import agreement_fields
-from covey.tables import Model, Outputs, ReadOptions, Table, read_table, write_clustered
+from covey.tables import Model, Outputs, Table, read_table, write_clustered
 from covey.tables.missing import row_blocks
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 class PredictOptions:
     folder: Path | None = None  # where to write the rows with their clusters
     threads: int | None = None
-    scheduler: str | None = None
     gather: bool = False  # whether to bring the labels of many files back from the workers
 
 
@@ -57,27 +57,25 @@ class Predicted:
 
 def predict_file(
     model: Model,
-    file: str,
-    read: ReadOptions,
+    given: Input,
     options: PredictOptions,
     outputs: Outputs,
     progress: "Progress | None" = None,
 ) -> Predicted:
     """Place the rows of a file, or of a folder of Parquet files, and stage them in `outputs`."""
-    files, folder = parquet_files(file, options.scheduler), options.folder
-    if files is None:
-        table, path = read_table(file, read, like=model.schema, progress=progress), None
+    parts, folder, path = given.parts(model.schema), options.folder, None
+    if parts is None:
+        table = read_table(given.names[0], given.read, like=model.schema, progress=progress)
         if folder is not None:
             name = "cluster" + table.clustered_suffix
             path = outputs.stage(named(folder, table.stem, model.algorithm, name))
         return _predicted(model, table, path, options.threads, progress)
 
-    parts = Parts.of(files, read, model.schema)
     paths: list[Any] = [None] * len(parts.each)
     if folder is not None:
         base = named(folder, parts.stem, model.algorithm, "cluster")
         paths = [outputs.stage(path) for path in parts.paths_in(base)]
-    with connected(options.scheduler, options.threads):
+    with connected(given.scheduler, options.threads):
         jobs = zip(parts.each, paths, strict=True)
         tasks = (partial(_predicted_part, model, *job, options.gather) for job in jobs)
         each = on_workers(tasks, "placing", progress)

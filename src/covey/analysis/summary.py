@@ -4,12 +4,16 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 
 from covey.analysis.placement import Agreement
 from covey.analysis.result import Analysis, HacAnalysis, KMeansAnalysis
+
+if TYPE_CHECKING:
+    from covey.selection import Choice
 
 
 def to_json(fields: Mapping[str, Any]) -> str:
@@ -51,7 +55,7 @@ def summarize(analysis: Analysis) -> dict[str, Any]:
         fit = analysis.clustering
         fields |= {"center": fit.center, "iterations": fit.iterations, "converged": fit.converged}
     if choice := analysis.choice:
-        table = error_table(analysis)
+        table = _candidates(analysis, choice)
         fields |= {
             "select": options.select,
             "arbitrary": analysis.arbitrary,
@@ -92,17 +96,25 @@ def agreement_fields(agreement: Agreement | None) -> dict[str, Any]:
 
 
 def error_table(analysis: Analysis) -> dict[str, Any]:
-    """Columns with a row for each k or level tried."""
-    tree = analysis.tree if isinstance(analysis, HacAnalysis) else None
-    if analysis.choice:
-        names = ["k", *["threshold"] * (tree is not None), "squared_error"]
-        names += ["silhouette", "calinski_harabasz", "davies_bouldin"]
-        return {name: [getattr(row, name) for row in analysis.choice.table] for name in names}
-    if tree is None:
-        return {"k": [analysis.clustering.k], "squared_error": [analysis.clustering.squared_error]}
+    """Columns with a row for each k tried. Unless given a range, a tree tries all its levels."""
+    clustering, choice = analysis.clustering, analysis.choice
+    scored = _candidates(analysis, choice) if choice else None
+    if not isinstance(analysis, HacAnalysis) or isinstance(analysis.data.options.k, range):
+        return scored or {"k": [clustering.k], "squared_error": [clustering.squared_error]}
+    tree = analysis.tree
     ks, errors = tree.error_curve()
-    thresholds = np.append(0.0, tree.heights)[tree.n - ks]
-    return {"k": ks, "threshold": thresholds, "squared_error": errors}
+    levels = pl.DataFrame({"k": tree.levels.ks, "threshold": tree.levels.thresholds})
+    table = levels.join(pl.DataFrame({"k": ks, "squared_error": errors}), "k")
+    if scored:
+        tried = pl.DataFrame(scored, strict=False)
+        table = pl.concat([tried, table.join(tried, "k", "anti")], how="diagonal_relaxed")
+    return {column.name: column.to_numpy() for column in table.sort("k")}
+
+
+def _candidates(analysis: Analysis, choice: "Choice[Any]") -> dict[str, list[Any]]:
+    names = ["k", *["threshold"] * isinstance(analysis, HacAnalysis), "squared_error"]
+    names += ["silhouette", "calinski_harabasz", "davies_bouldin"]
+    return {name: [getattr(row, name) for row in choice.table] for name in names}
 
 
 def _outline(clustering: Any) -> dict[str, Any]:

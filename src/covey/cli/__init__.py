@@ -1,5 +1,5 @@
 """The command line: one file a command, which parses, calls and prints."""
 
-from covey.cli.app import main, run
+from covey.cli.program import main, run
 
 __all__ = ["main", "run"]

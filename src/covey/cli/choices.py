@@ -76,7 +76,8 @@ def transfer_lines(analysis: HacAnalysis) -> Iterator[str]:
     transfers, tree, sample = analysis.transfers, analysis.tree, analysis.sample_tree
     if transfers is None or sample is None:
         return
-    yield f"All rows, cut at their own best threshold (f) and at that of {sample.n:,} sampled (s)"
+    yield "Threshold (t), clusters (k) and squared error (e) of all the rows, cut at their own"
+    yield f"best threshold (f) and at the best threshold of a sample of {sample.n:,} rows (s)"
     rules = {"recommended": transfers.recommended, "lowest error": transfers.lowest_error}
     rows = [
         (

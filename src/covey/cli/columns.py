@@ -11,6 +11,10 @@ _LONGEST_CELL = 24
 _WIDEST_PROSE = 100
 
 
+def fits(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bool:
+    return sum(_widths(_cells(header, rows))) <= _room()
+
+
 def aligned(
     header: Sequence[str],
     rows: Iterable[Sequence[object]],
@@ -18,10 +22,9 @@ def aligned(
     keep: int = 8,
 ) -> list[str]:
     """An indented table, with a mark after some rows. Columns past `keep` go if they do not fit."""
-    cells = [[_shortened(inert(str(cell))) for cell in row] for row in (header, *rows)]
-    widths = [max(map(_width, column)) + _GAP for column in zip(*cells, strict=True)]
-    shown, room = len(widths), shutil.get_terminal_size((120, 24)).columns
-    total = sum(widths)
+    cells = _cells(header, rows)
+    widths = _widths(cells)
+    shown, total, room = len(widths), sum(widths), _room()
     while shown > keep and total > room:
         shown -= 1
         total -= widths[shown]
@@ -40,7 +43,7 @@ def aligned(
 
 
 def wrapped(text: str, indent: str = "") -> list[str]:
-    width = min(_WIDEST_PROSE, shutil.get_terminal_size((_WIDEST_PROSE, 24)).columns)
+    width = min(_WIDEST_PROSE, _room())
     return textwrap.wrap(
         inert(text),
         max(width, 40),
@@ -49,6 +52,18 @@ def wrapped(text: str, indent: str = "") -> list[str]:
         break_long_words=False,
         break_on_hyphens=False,
     )
+
+
+def _room() -> int:
+    return shutil.get_terminal_size((120, 24)).columns
+
+
+def _cells(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[list[str]]:
+    return [[_shortened(inert(str(cell))) for cell in row] for row in (header, *rows)]
+
+
+def _widths(cells: list[list[str]]) -> list[int]:
+    return [max(map(_width, column)) + _GAP for column in zip(*cells, strict=True)]
 
 
 def _shortened(text: str) -> str:

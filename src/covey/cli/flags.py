@@ -7,6 +7,7 @@ The dataclasses are imported late, so that `--help` loads neither NumPy nor Pola
 """
 
 import inspect
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -47,19 +48,46 @@ def with_flags(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def flag(names: str, value: str | None, help: str) -> Any:
-    return typer.Option(*names.split(), metavar=value, help=help, show_default=False)
+def flag(names: str, value: str | None, help: str, first: Callable[..., Any] | None = None) -> Any:
+    """An option. `first` sees its value before the other options are parsed, and returns it."""
+    early = {"callback": first, "is_eager": True} if first else {}
+    return typer.Option(*names.split(), metavar=value, help=help, show_default=False, **early)
+
+
+def _limit_polars(threads: int | None) -> int | None:
+    """Polars sizes its pool of threads once, from the environment."""
+    if threads is not None and 0 < threads < (os.cpu_count() or 1):
+        os.environ["POLARS_MAX_THREADS"] = str(threads)
+    return threads
+
+
+def _default_to_model(context: typer.Context, init: str | None) -> str | None:
+    """A refit is under the model's distance and scaling, unless flags say otherwise."""
+    if init is None:
+        return None
+    from covey.analysis.kmeans import saved_model
+
+    if model := saved_model(init):
+        context.default_map = {
+            "p": repr(model.norm.p),
+            "metric": model.norm.metric,
+            "scale": model.scaling.method if model.scaling else "none",
+            "missing": "omit" if model.fill is None else "mean",
+        }
+    return init
 
 
 # fmt: off
-File = Annotated[str, typer.Argument(metavar="FILE", show_default=False, help=(
-    "CSV, TSV, text, ARFF, Excel, ODS, Parquet or .npy; - for standard input; or a folder or "
-    "quoted glob of Parquet files."))]
+_FORMATS = "CSV, TSV, text, ARFF, Excel, ODS, Parquet or .npy; - for standard input."
+File = Annotated[str, typer.Argument(metavar="FILE", show_default=False, help=_FORMATS)]
+Files = Annotated[list[str], typer.Argument(metavar="FILE", show_default=False,
+    help=f"{_FORMATS} Several Parquet files, or a folder or glob of them, run on Dask.")]
 Out = Annotated[Path | None, flag("--out", "DIR", "Write the result files to this folder.")]
 Json = Annotated[bool, flag("--json", None, "Print one JSON object instead of the summary.")]
 Plots = Annotated[bool, flag("--plots/--no-plots", None, "Whether --out holds the plots too.")]
 Weights = Annotated[str | None, flag("--weights", "COLUMN", "How much each row counts in k-means.")]
-Threads = Annotated[int | None, flag("--threads", "N", "Default: one for each core.")]
+Threads = Annotated[int | None, flag("--threads", "N", "Default: one for each core.",
+    _limit_polars)]
 Scheduler = Annotated[str | None, flag("--scheduler", "ADDRESS",
     "Work on Parquet files with this Dask cluster, not a local one.")]
 
@@ -90,7 +118,8 @@ def shared_flags(
 
 def kmeans_flags(
     init: Annotated[str | None, flag("--init", "FILE",
-        "Starting centres, one a row, or a model.json. The run is then plain Lloyd.")] = None,
+        "Starting centres, one a row, or a model.json to refit. The run is then plain Lloyd.",
+        _default_to_model)] = None,
     iterations: Annotated[int | None, flag("--iterations", "T",
         "The most rounds. Default: until no label changes.")] = None,
     center: Annotated[Literal["mean", "median"], flag("--center", "KIND",

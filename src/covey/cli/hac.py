@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @flags.with_flags(options=flags.shared_flags, method=flags.hac_flags, read=flags.reading_flags)
 def hac(
-    file: flags.File,
+    files: flags.Files,
     *,
     options: "Options",
     method: "HacOptions",
@@ -30,13 +30,14 @@ def hac(
     covey hac data.csv --merges            list the merges in order
     covey hac data.csv --linkage ward -k 3 --out out
     """
-    from covey.analysis import analyse_hac, open_dataset
+    from covey.analysis import Input, analyse_hac, open_dataset
     from covey.cli.output import Destination, present
 
     if options.k is not None and method.threshold is not None:
         raise CoveyError("-k and --threshold each decide the cut; give only one")
     destination = Destination.of(out, "hac", plots, [method.sample])
-    with progress_bar() as progress, open_dataset(file, read, options, scheduler, progress) as data:
+    given = Input(files, read, scheduler)
+    with progress_bar() as progress, open_dataset(given, options, progress=progress) as data:
         destination.check(data)
         analysis = analyse_hac(data, method, progress)
         written = destination.write(analysis, progress)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @flags.with_flags(options=flags.shared_flags, method=flags.kmeans_flags, read=flags.reading_flags)
 def kmeans(
-    file: flags.File,
+    files: flags.Files,
     *,
     options: "Options",
     method: "KMeansOptions",
@@ -31,12 +31,15 @@ def kmeans(
     covey kmeans data.csv -k 3 --out out   three clusters, with files and plots
     covey kmeans data.csv --init starts.csv --iterations 12
     """
-    from covey.analysis import analyse_kmeans, open_dataset
+    from covey.analysis import Input, analyse_kmeans, open_dataset
+    from covey.analysis.kmeans import saved_model
     from covey.cli.output import Destination, present
 
+    method.check(options)
     destination = Destination.of(out, "kmeans", plots, [method.init])
-    read = replace(read, weights=weights)
-    with progress_bar() as progress, open_dataset(file, read, options, scheduler, progress) as data:
+    given = Input(files, replace(read, weights=weights), scheduler)
+    like = model.schema if (model := saved_model(method.init)) else None
+    with progress_bar() as progress, open_dataset(given, options, like, progress) as data:
         destination.check(data)
         analysis = analyse_kmeans(data, method, progress)
         written = destination.write(analysis, progress)

@@ -1,5 +1,6 @@
 """The end of `kmeans` and `hac`: the files of --out, and what is printed."""
 
+import glob
 import io
 import threading
 from collections.abc import Callable, Iterable
@@ -11,7 +12,6 @@ from typing import TYPE_CHECKING
 from covey.analysis import (
     Analysis,
     Dataset,
-    HacAnalysis,
     named,
     result_paths,
     summarize,
@@ -69,7 +69,7 @@ class Destination:
 
 
 def _meanwhile(draw: Callable[[], dict[str, bytes]]) -> Future[dict[str, bytes]]:
-    """Polars writes without the GIL, so drawing overlaps it. Ctrl-C need not wait for a daemon."""
+    """Polars writes without the GIL, so drawing overlaps it. A failure need not wait for it."""
     future: Future[dict[str, bytes]] = Future()
 
     def work() -> None:
@@ -83,28 +83,30 @@ def _meanwhile(draw: Callable[[], dict[str, bytes]]) -> Future[dict[str, bytes]]
 
 
 def _pictures(analysis: Analysis) -> dict[str, bytes]:
-    from covey.report.plots import all_plots, save_png
+    from covey.report.plots import plots_of, save_png
 
-    data, pictures = analysis.data, {}
-    tree = analysis.tree if isinstance(analysis, HacAnalysis) else None
-    figures = all_plots(
-        *data.plotted(analysis.clustering),
-        choice=analysis.choice,
-        tree=tree,
-        columns=data.table.columns,
-        names=data.leaf_names() if tree else None,
-        scaled=data.scaling is not None,
-    )
-    for name, figure in figures.items():
+    pictures = {}
+    for name, figure in plots_of(analysis).items():
         save_png(figure, picture := io.BytesIO())
         pictures[name] = picture.getvalue()
     return pictures
 
 
 def present(analysis: Analysis, folder: Path | None, written: list[Path], as_json: bool) -> None:
+    notices = (*analysis.notices, *_stale_notices(analysis, folder, written))
     if as_json:
-        print(to_json(summarize(analysis) | {"files": list(map(str, written))}))
+        print(to_json(summarize(analysis) | {"notices": notices, "files": list(map(str, written))}))
     else:
         show(analysis_lines(analysis))
         show(written_lines(folder, written))
-    tell_notices(analysis.notices)
+    tell_notices(notices)
+
+
+def _stale_notices(analysis: Analysis, folder: Path | None, written: list[Path]) -> list[str]:
+    """An earlier run's plots and model are not removed, but must not pass for this one's."""
+    if folder is None:
+        return []
+    start = named(folder, analysis.data.stem, analysis.algorithm, "").name
+    found = [*folder.glob(f"{glob.escape(start)}*.png"), *folder.glob("model.json")]
+    stale = sorted(path.name for path in found if path not in written)
+    return [f"{folder} still holds an earlier run's {', '.join(stale)}"] * bool(stale)

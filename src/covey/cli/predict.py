@@ -1,6 +1,5 @@
 """covey predict"""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 @flags.with_flags(read=flags.reading_flags)
 def predict(
     model_file: Annotated[str, typer.Argument(metavar="MODEL", help="A model.json from --out.")],
-    file: flags.File,
+    files: flags.Files,
     *,
     out: flags.Out = None,
     as_json: flags.Json = False,
@@ -28,17 +27,17 @@ def predict(
     \b
     covey predict out/model.json new.csv --out placed
     """
-    from covey.analysis import to_json
+    from covey.analysis import Input, to_json
     from covey.analysis.prediction import PredictOptions, predict_file
     from covey.cli.summary import prediction_lines, written_lines
     from covey.tables import Outputs, load_model
 
-    options = PredictOptions(out, threads, scheduler, gather=as_json)
-    with progress_bar() as progress, Outputs([Path(model_file), Path(file)]) as outputs:
+    options = PredictOptions(out, threads, gather=as_json)
+    with progress_bar() as progress, Outputs([model_file, *files]) as outputs:
         if out is not None:
             outputs.check(out / "cluster.csv")
         model = load_model(model_file)
-        found = predict_file(model, file, read, options, outputs, progress)
+        found = predict_file(model, Input(files, read, scheduler), options, outputs, progress)
     if as_json:
         print(to_json(found.fields(model) | {"files": list(map(str, outputs.paths))}))
     else:

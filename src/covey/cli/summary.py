@@ -1,9 +1,12 @@
 """Results as lines of text: short enough to read, with the rest left to --json and --out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
 
 from covey.analysis import (
     Agreement,
@@ -15,21 +18,22 @@ from covey.analysis import (
     threshold_text,
 )
 from covey.cli.choices import choice_lines, comparison_lines, transfer_lines
-from covey.cli.columns import aligned, wrapped
+from covey.cli.columns import aligned, fits
 from covey.tables import Model
 from covey.tables.grid import counted
 
 if TYPE_CHECKING:
     from covey.analysis.prediction import Predicted
 
-_MOST_ROWS = 20
-_MOST_COLUMNS = 60  # more than any terminal fits
+_MOST_ROWS = 30  # a longer list is cut short
+_FIRST_ROWS = 10
+_MOST_COLUMNS = 60  # of a centre written on one line
 
 
 def analysis_lines(analysis: Analysis) -> Iterator[str]:
     """Paragraphs from what was read, through how k was chosen, to the clusters."""
     tree = analysis if isinstance(analysis, HacAnalysis) else None
-    yield from wrapped(analysis.data.description)
+    yield analysis.data.description
     for paragraph in (
         _merge_lines(tree) if tree else (),
         choice_lines(analysis),
@@ -45,7 +49,7 @@ def analysis_lines(analysis: Analysis) -> Iterator[str]:
 def prediction_lines(model: Model, found: "Predicted") -> Iterator[str]:
     placement = found.placement
     kind = "k-means" if model.algorithm == "kmeans" else "hierarchical"
-    yield from wrapped(found.description)
+    yield found.description
     yield ""
     yield f"Placed by a {kind} model, {model.norm} distance: {counted(model.k, 'cluster')}"
     yield f"Squared error {number_text(found.squared_error)}"
@@ -84,13 +88,28 @@ def written_lines(folder: Path | None, paths: Sequence[Path]) -> Iterator[str]:
         yield f"  {name}" + f"/ ({counted(len(files), 'file')})" * (files != [folder / name])
 
 
+def _shown(count: int) -> int:
+    return count if count <= _MOST_ROWS else _FIRST_ROWS
+
+
 def _numbers(count: int) -> range:
-    return range(1, min(count, _MOST_ROWS) + 1)
+    return range(1, _shown(count) + 1)
 
 
 def _more(count: int, noun: str) -> Iterator[str]:
-    if count > _MOST_ROWS:
-        yield f"  ({counted(count - _MOST_ROWS, f'more {noun}')} in --json and --out)"
+    if hidden := count - _shown(count):
+        yield f"  ({hidden:,} more {noun}s in --json and --out)"
+
+
+def _cut_at(analysis: HacAnalysis) -> str:
+    """Only a height that gives this cut again is called its threshold."""
+    tree, cut, given = analysis.tree, analysis.clustering, analysis.method.threshold
+    highest = threshold_text(tree, cut.threshold)
+    if tree.levels.k_at(cut.threshold) != cut.k:
+        return f", with merges up to {highest}"
+    if given is None or given == float(highest):
+        return f" at threshold {highest}"
+    return f" at threshold {repr(given).removesuffix('.0')} (the highest merge is at {highest})"
 
 
 def _headline(analysis: Analysis) -> Iterator[str]:
@@ -105,7 +124,7 @@ def _headline(analysis: Analysis) -> Iterator[str]:
     else:
         assert isinstance(analysis, HacAnalysis)
         method = f"{analysis.tree.linkage.capitalize()} linkage"
-        clusters += f" at threshold {threshold_text(analysis.tree, analysis.clustering.threshold)}"
+        clusters += _cut_at(analysis)
     yield f"{method}, {clustering.norm} distance: {clusters}"
     weighted = analysis.data.weights is not None and analysis.algorithm == "kmeans"
     yield f"Squared error {number_text(clustering.squared_error)}{', weighted' * weighted}"
@@ -117,30 +136,41 @@ def _headline(analysis: Analysis) -> Iterator[str]:
 
 
 def _cluster_lines(analysis: Analysis) -> Iterator[str]:
-    clustering, centers = analysis.clustering, analysis.centers
-    yield from (*_headline(analysis), "")
+    """Each cluster's size and error, with its centre beside them where that fits."""
+    clustering, centers, names = analysis.clustering, analysis.centers, analysis.data.table.columns
+    shown = _shown(clustering.k)
     header = ["cluster", "rows", "squared error"]
     table: list[Sequence[object]] = [
         _numbers(clustering.k),
-        [f"{size:,}" for size in analysis.placement.sizes[:_MOST_ROWS]],
-        [number_text(error) for error in clustering.cluster_errors[:_MOST_ROWS]],
+        [f"{size:,}" for size in analysis.placement.sizes[:shown]],
+        [number_text(error) for error in clustering.cluster_errors[:shown]],
     ]
-    # A run from given starts is checked against a textbook's, so its centres are written that way.
-    textbook = (
-        isinstance(analysis, KMeansAnalysis)
-        and analysis.method.init is not None
-        and len(analysis.data.table.columns) <= _MOST_COLUMNS
-    )
-    if centers is not None and not textbook:
-        header += analysis.data.table.columns
-        table += [coordinate_texts(column) for column in centers[:_MOST_ROWS].T]
-    yield from aligned(header, zip(*table, strict=True), keep=4)
-    yield from _more(clustering.k, "cluster")
-    if centers is not None and textbook:
-        yield from ("", "Centroids")
-        texts = [coordinate_texts(column, least=4) for column in centers.T]
-        for number, center in enumerate(zip(*texts, strict=True), 1):
-            yield f"Cluster {number}: {','.join(center)}"
+    below: Iterable[str] = ()
+    if centers is not None:
+        texts = [coordinate_texts(column) for column in centers[:shown, :_MOST_COLUMNS].T]
+        narrow = len(names) <= _MOST_COLUMNS
+        if narrow and isinstance(analysis, KMeansAnalysis) and analysis.method.init:
+            below = _textbook_centers(centers)
+        elif narrow and fits([*header, *names], zip(*table, *texts, strict=True)):
+            header, table = [*header, *names], [*table, *texts]
+        else:
+            below = _centers_by_column(names, texts)
+    yield from (*_headline(analysis), "", *aligned(header, zip(*table, strict=True)))
+    yield from (*_more(clustering.k, "cluster"), *below)
+
+
+def _textbook_centers(centers: NDArray[np.float64]) -> Iterator[str]:
+    """A run from given starts is checked against a textbook's, so it is written that way."""
+    yield from ("", "Centroids")
+    texts = [coordinate_texts(column, least=4) for column in centers.T]
+    for number, center in enumerate(zip(*texts, strict=True), 1):
+        yield f"Cluster {number}: {','.join(center)}"
+
+
+def _centers_by_column(names: Sequence[str], texts: list[list[str]]) -> Iterator[str]:
+    header = ["centre of", *map(str, _numbers(len(texts[0])))]
+    rows = [(names[at], *texts[at]) for at in range(_shown(len(names)))]
+    yield from ("", *aligned(header, rows, keep=2), *_more(len(names), "row"))
 
 
 def _agreement_lines(agreement: Agreement | None) -> Iterator[str]:

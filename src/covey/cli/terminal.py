@@ -1,5 +1,6 @@
 """Everything that reaches the terminal: results on stdout; notices and progress on stderr."""
 
+import os
 import re
 import sys
 import threading
@@ -7,6 +8,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+from covey.abort import clean_ups
 
 # Control characters move the cursor or start an escape sequence; the others reorder the line.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -48,6 +51,7 @@ class _Bar:
         with self.lock:
             if self.display is None:
                 self.display = _display()
+                self.display.start()
             if stage != self.stage:
                 for task in self.display.task_ids:
                     self.display.remove_task(task)
@@ -55,12 +59,17 @@ class _Bar:
                 self.stage = stage
             self.display.update(self.display.task_ids[0], completed=done, total=total or None)
 
+    def wipe(self) -> None:
+        """Erase the line and show the cursor, with no lock that a signal could find taken."""
+        if self.display is not None:
+            os.write(sys.stderr.fileno(), b"\r\x1b[2K\x1b[?25h")
+
 
 def _display() -> Any:
     from rich import progress
     from rich.console import Console
 
-    display = progress.Progress(
+    return progress.Progress(
         progress.SpinnerColumn(finished_text=" "),
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
@@ -69,16 +78,16 @@ def _display() -> Any:
         transient=True,
         redirect_stdout=False,
     )
-    display.start()
-    return display
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
     """A `progress` callback for the library, or None where stderr is not a terminal."""
     bar = _Bar()
+    clean_ups.append(bar.wipe)
     try:
         yield bar if sys.stderr.isatty() else None
     finally:
         if bar.display is not None:
             bar.display.stop()
+        clean_ups.remove(bar.wipe)

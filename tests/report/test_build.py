@@ -40,23 +40,24 @@ def test_iris_by_default(examples):
     assert "78.940841" in opening
     assert "Cluster 2 has low petal_length" in opening
     assert "k-means agrees well (adjusted Rand index 0.73)" in opening
-    assert "7 clusters for k-means (error 34.189205) and 147 clusters" in opening
+    assert "k-means 7 clusters among k = 2 to 7 (error 34.189205)" in opening
+    assert "single linkage 147 clusters among all levels (error 0)" in opening
     document = report.document()
-    assert table(document, "k-means cluster and species").rows == (
+    assert table(document, "k-means cluster (down) and “species”").rows == (
         ("1", "0", "48", "14"),
         ("2", "50", "0", "0"),
         ("3", "0", "2", "36"),
     )
-    assert table(document, "All 149 merges").rows[-1][3:] == ("299", "1.640122", "150", "680.8244")
+    assert table(document, "All 149 merges").rows[-1][3:] == ("299", "1.640122", "150", "680.82440")
 
 
 def test_the_textbook_run_with_its_code(examples):
     starts = examples / "Iris_Initial_Centroids.csv"
     document = build_report(examples / "Iris.csv", init=starts, iterations=12, code=True).document()
     assert table(document, "Centroids").rows[:3] == (
-        ("1", "5.006", "3.418", "1.464", "0.244"),
+        ("1", "5.0060", "3.4180", "1.4640", "0.2440"),
         ("2", "6.8538", "3.0769", "5.7154", "2.0538"),
-        ("3", "5.8836", "2.741", "4.3885", "1.4344"),
+        ("3", "5.8836", "2.7410", "4.3885", "1.4344"),
     )
     code = "".join(block.text for block in document.blocks if isinstance(block, Code))
     for name in ("assignCluster", "getCentroid", "merge_cluster", "update_distance"):
@@ -64,7 +65,7 @@ def test_the_textbook_run_with_its_code(examples):
 
 
 def test_balance_has_no_clusters_and_its_threshold_transfers(examples):
-    report = build_report(examples / "Balance.arff", k=range(1, 8), sample=0.1)
+    report = build_report(examples / "Balance.arff", sample=0.1)
     assert "k-means finds no clusters" in report.finding[0]
     assert "arbitrary division" in report.finding[0]
     rows = table(report.document(), "Threshold transfer").rows
@@ -84,17 +85,38 @@ def test_norms_are_compared(examples):
 def test_clusters_are_described_in_the_files_terms(tmp_path, options):
     lines = ["name,age,income,region,secret,class"]
     lines += [f"a{at},{20 + at % 2},100,{'north' if at else 'south'},x,one" for at in range(8)]
-    lines += [f"b{at},{60 + at % 2},10,south,y,two" for at in range(4)] + ["gap,,11,,y,two"]
+    lines += [f"b{at},{60 + at % 2},10,south,y,two" for at in range(4)] + ["c,60.5,10,,y,two"]
     (tmp_path / "people.csv").write_text("\n".join(lines))
     document = build_report(tmp_path / "people.csv", k=2, ignore="secret", **options).document()
-    assert table(document, "Centroids").rows[:2] == (("1", "20.5", "100"), ("2", "60.5", "10"))
+    assert table(document, "Centroids").rows[:2] == (
+        ("1", "20.5000", "100.0000"),
+        ("2", "60.5000", "10.0000"),
+    )
     overview = table(document, "clusters by k-means").rows
     assert [row[1] for row in overview] == ["8", "5"]
     assert overview[1][-1] in ("high age; low income", "low income; high age")
     categories = table(document, "category")
     assert categories.header == ("Cluster", "region")
-    assert categories.rows[:2] == (("1", "north 88%, south 12%"), ("2", "south 80%, (blank) 20%"))
+    assert categories.rows[:2] == (
+        ("1", "north (88%), south (12%)"),
+        ("2", "south (80%), blank (20%)"),
+    )
     assert table(document, "merges").rows[0][1] == "1 (a0)"
+
+
+def test_a_row_with_a_gap_is_counted_in_its_cluster_but_not_merged(tmp_path):
+    (tmp_path / "gap.csv").write_text("x,y\n1,1\n,9\n1,2\n2,1\n9,9\n9,8.5\n")
+    document = build_report(tmp_path / "gap.csv", k=2).document()
+    assert [row[1] for row in table(document, "clusters by k-means").rows] == ["3", "3"]
+    assert table(document, "All 4 merges").rows[0][1:4] == ("5", "6", "7")
+    assert "Only the 5 rows that were fitted take part" in prose(document)
+
+
+def test_many_classes_are_summed_up_and_not_crossed(tmp_path):
+    lines = ["x,class", *(f"{at // 3 * 10 + at % 3},c{at // 3}" for at in range(45))]
+    (tmp_path / "many.csv").write_text("\n".join(lines))
+    document = build_report(tmp_path / "many.csv", k=15, only="hac").document()
+    assert table(document, "commonest “class”").rows[1] == ("2", "3", "c1 (100%)")
 
 
 def test_a_large_files_hierarchy_is_of_a_sample_and_says_so(tmp_path, monkeypatch):
@@ -214,6 +236,15 @@ def test_bad_input_gets_one_message_and_no_file(tmp_path, monkeypatch, capsys, f
     assert [path.name for path in tmp_path.iterdir()] == ["data.html"]
 
 
-def test_an_unknown_option_is_named(examples):
-    with pytest.raises(CoveyError, match="no option 'linkge'"):
-        build_report(examples / "Iris.csv", linkge="ward")
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"linkge": "ward"}, "no option 'linkge'"),
+        ({"file": np.eye(3)}, "the data as the path of a file"),
+        ({"init": np.eye(4)}, "init as the path of a file"),
+        ({"k": range(2, 9, 2)}, "every k in its range"),
+    ],
+)
+def test_a_wrong_keyword_is_named(examples, options, message):
+    with pytest.raises(CoveyError, match=message):
+        build_report(**{"file": examples / "Iris.csv"} | options)

@@ -1,12 +1,14 @@
 import io
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist
 
 import covey
 from covey.report import plots
@@ -57,6 +59,23 @@ def test_sixty_clusters_all_look_different_and_are_numbered():
     ax = drawn(plots.plot_clusters(rows, covey.kmeans(rows, init=rows[::2])))
     assert len({(line.get_color(), line.get_marker()) for line in ax.lines}) == 60
     assert [text.get_text() for text in ax.texts] == [str(at) for at in range(1, 61)]
+
+
+def test_numbers_of_centres_that_coincide_do_not_hide_each_other():
+    rows = np.random.default_rng(0).normal(size=(600, 3)) * [50, 30, 1]
+    rows[:, 2] += np.arange(600) % 4 * 10
+    fit = covey.kmeans(rows, init=rows[:4])
+    layers = replace(fit, centers=np.array([[0, 0, 10.0 * at] for at in range(4)]))
+    badges = drawn(plots.plot_clusters(rows, layers)).texts
+    offsets = np.array([badge.get_position() for badge in badges])
+    assert pdist(offsets).min() > 12  # points: the width of a badge
+
+
+def test_a_sample_given_for_a_larger_fit_is_called_one(iris):
+    fit = covey.kmeans(iris, 3)
+    ax = drawn(plots.plot_clusters(iris[::5], replace(fit, labels=fit.labels[::5])))
+    assert ax.get_title("left") == "150 rows (30 drawn) in 3 clusters"
+    assert [text.get_text() for text in ax.get_legend().texts] == ["1 (62)", "2 (50)", "3 (38)"]
 
 
 @pytest.mark.parametrize("name", [r"$\bad{$", "収入 доход", "a\x00b\n", "\U0010fffd", "long " * 99])
@@ -119,6 +138,7 @@ def test_the_curves_show_the_results_numbers(iris):
     curve, recommended, lowest = drawn(plots.plot_errors(choice)).lines
     assert curve.get_ydata()[:2] == pytest.approx([152.368706, 78.940841])
     assert (recommended.get_xdata()[0], lowest.get_xdata()[0]) == (3, 7)
+    assert lowest.get_label() == "Lowest error: k = 7"
     merging = drawn(plots.plot_merge_errors(tree)).lines[0]
     assert merging.get_ydata()[-3:] == pytest.approx([142.568767, 155.0364, 680.8244])
     scores = drawn(plots.plot_scores(choice, score="davies_bouldin")).lines[0]
@@ -148,6 +168,6 @@ def test_rows_that_were_not_clustered_are_refused(iris):
 
 
 def test_plots_load_no_renderer_and_no_pyplot():
-    heavy = {"jinja2", "docx", "typst", "polars", "numba", "matplotlib.pyplot"}
+    heavy = {"jinja2", "docx", "typst", "polars", "matplotlib.pyplot"}
     code = f"import sys, covey.report.plots; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -1,4 +1,5 @@
 import io
+import math
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from matplotlib.figure import Figure
 from covey.errors import CoveyError, MissingExtra
 from covey.report import Bullets, Code, Document, Heading, Paragraph, Picture, Tabular
 from covey.report.render.paper import TEXT_WIDTH, panels
-from covey.report.wording import number, percent, sentence
+from covey.report.wording import aligned, number, padded, percent, sentence
 
 MARKUP = ["<b>x</b>", "#let", "$x$", "*a*", "{{7*7}}", "=1+1", "[red]", '#read("x")', "a&amp;b"]
 
@@ -64,6 +65,14 @@ def test_pdf_without_its_extra_says_how_to_get_it(document, tmp_path, monkeypatc
 def test_a_ragged_table_is_refused():
     with pytest.raises(CoveyError, match="needs 2 cells"):
         Tabular.of("Ragged", ["a", "b"], [[1]])
+
+
+def test_a_column_of_numbers_is_lined_up_and_loses_no_small_value():
+    assert aligned([680.8244, 0.005, 0.0, None]) == ["680.8244", "0.0050", "0.0000", "n/a"]
+    assert aligned([1234567.89, 20.0]) == ["1,234,567.9", "20.0"]
+    assert aligned([2.0, math.inf]) == ["2", "∞"]
+    assert aligned([1e160, 1.0]) == ["1e+160", "1"]
+    assert padded(["1700000000.25", "-3"]) == ["1,700,000,000.25", "-3.00"]
 
 
 def test_wording():

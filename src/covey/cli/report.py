@@ -66,6 +66,7 @@ def report(
         if out is not None:
             result.write_results(out, progress)
 
+    kept_back = withheld(request) if bundled else []
     if as_json:
         methods = {each.algorithm: summarize(each) for each in (result.kmeans, result.hac) if each}
         first = next(iter(methods.values()))
@@ -73,9 +74,10 @@ def report(
     else:
         for paragraph in result.finding:
             show([*textwrap.wrap(paragraph, 96), ""])
-        show([f"Wrote {output}" + (f", and the result files in {out}" if out else "")])
+        holding = " (the report, the results and a copy of your data)" * (bundled and not kept_back)
+        show([f"Wrote {output}{holding}" + (f", and the result files in {out}" if out else "")])
     tell_notices(result.notices)
     tell_notices(
         f"{workbook} has other sheets, which may be private, so the bundle leaves it out"
-        for workbook in (withheld(request) if bundled else ())
+        for workbook in kept_back
     )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from covey.analysis import HacAnalysis, KMeansAnalysis, summarize, to_json, write_results
+from covey.analysis import HacAnalysis, KMeansAnalysis, named, summarize, to_json, write_results
+from covey.display import html_table
 from covey.errors import CoveyError
 from covey.points import Progress
 from covey.report.bundle import write_bundle
@@ -69,7 +70,8 @@ class Report:
                 summary = to_json(summarize(outcome.analysis)) + "\n"
                 outputs.stage(place / "summary.json").write_bytes(summary.encode())
                 for name, picture in outcome.pictures.items():
-                    outputs.stage(place / name).write_bytes(picture.png)
+                    path = named(place, self.study.data.stem, outcome.analysis.algorithm, name)
+                    outputs.stage(path).write_bytes(picture.png)
         return outputs.paths
 
     def __repr__(self) -> str:
@@ -77,8 +79,6 @@ class Report:
         return f"Report({self.study.data.table.name!r}, {', '.join(found)})"
 
     def _repr_html_(self) -> str:
-        from covey.display import html_table
-
         return html_table(repr(self), ["Finding"], ([text] for text in self.finding), self.notices)
 
 

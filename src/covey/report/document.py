@@ -7,11 +7,12 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from covey.errors import CoveyError
-from covey.report.wording import number, printable
+from covey.report.wording import aligned, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -80,16 +81,15 @@ class Tabular:
         colors: Iterable[str] = (),
         marked: Iterable[int] = (),
     ) -> Tabular:
-        """From cells that are text, whole numbers, floats or None. Numbers are set flush right."""
+        """From cells that are text, whole numbers, floats or None. Numbers are lined up."""
         cells = [tuple(row) for row in rows]
         if any(len(row) != len(header) for row in cells):
             raise CoveyError(
                 f"each row of {caption!r} needs {len(header)} cells, as its header has"
             )
-        texts = tuple(tuple(map(_spelled, row)) for row in cells)
-        numeric = tuple(
-            all(_is_number(row[at]) for row in texts) and at > 0 for at in range(len(header))
-        )
+        columns = [_spelled([row[at] for row in cells]) for at in range(len(header))]
+        numeric = tuple(at > 0 and all(map(_is_number, each)) for at, each in enumerate(columns))
+        texts = tuple(zip(*columns, strict=True))
         return cls(caption, tuple(header), texts, numeric, tuple(colors), tuple(marked))
 
 
@@ -145,12 +145,16 @@ class Document:
         return Document(printable(self.title), blocks, printable(self.subtitle))
 
 
-def _spelled(cell: object) -> str:
-    if isinstance(cell, str):
-        return cell
-    if hasattr(cell, "__index__"):
-        return f"{cell:,}"
-    return number(None if cell is None else float(cell))  # type: ignore[arg-type]
+def _spelled(column: list[Any]) -> list[str]:
+    texts = [f"{cell:,}" if isinstance(cell, Integral) else str(cell) for cell in column]
+    places = [at for at, cell in enumerate(column) if cell is None or _is_float(cell)]
+    for at, text in zip(places, aligned([column[at] for at in places]), strict=True):
+        texts[at] = text
+    return texts
+
+
+def _is_float(cell: object) -> bool:
+    return isinstance(cell, Real) and not isinstance(cell, Integral)
 
 
 def _is_number(text: str) -> bool:

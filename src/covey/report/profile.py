@@ -1,5 +1,6 @@
 """What sets each cluster apart, in the file's own units and categories."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,7 +61,7 @@ def categories_of(table: Table) -> dict[str, Label]:
     frame = pl.concat(block.select(keys) for block in table.grid.blocks())
     found = {}
     for name, key in zip(names, keys, strict=True):
-        cells = as_text(frame[key]).str.strip_chars().replace("", None).fill_null("(blank)")
+        cells = as_text(frame[key]).str.strip_chars().replace("", None).fill_null("blank")
         if cells.n_unique() <= min(_MOST_CATEGORIES, len(cells) // 2):
             classes = cells.unique().sort().to_list()
             codes = cells.cast(pl.Enum(classes)).to_physical().to_numpy().astype(np.intp)
@@ -68,12 +69,12 @@ def categories_of(table: Table) -> dict[str, Label]:
     return found
 
 
-def make_up(category: Label, members: Integers | slice) -> str:
-    """The commonest values among some rows, such as "north 60%, south 40%"."""
-    counts = np.bincount(category.codes[members], minlength=len(category.classes))
+def make_up(codes: Integers, classes: Sequence[str]) -> str:
+    """The commonest classes among `codes`, such as "north (60%), south (40%)"."""
+    counts = np.bincount(codes)
     commonest = np.argsort(-counts, kind="stable")[:3]
     return ", ".join(
-        f"{shortened(category.classes[at], 30)} {percent(counts[at] / counts.sum())}"
+        f"{shortened(classes[at], 30)} ({percent(counts[at] / counts.sum())})"
         for at in commonest
         if counts[at]
     )

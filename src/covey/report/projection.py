@@ -72,7 +72,7 @@ def _center(rows: Floats) -> tuple[Floats, float]:
 
 def _leading_directions(rows: Floats, mean: Floats, unit: float) -> Floats:
     """An orthonormal basis that holds the top axes: a block Krylov space of the covariance."""
-    latest = np.random.default_rng(0).standard_normal((rows.shape[1], _KRYLOV_WIDTH))
+    latest: Floats = np.random.default_rng(0).standard_normal((rows.shape[1], _KRYLOV_WIDTH))
     basis: Floats = np.empty((rows.shape[1], 0))
     for _ in range(_KRYLOV_STEPS):
         image = np.zeros_like(latest)

@@ -59,12 +59,20 @@ class Request:
     @classmethod
     def of(cls, file: str | os.PathLike[str], **keywords: Any) -> "Request":
         """From keywords named as the command's flags are."""
+        for name, path in (("the data", file), ("init", keywords.get("init", ""))):
+            if not isinstance(path, str | os.PathLike | None):
+                raise CoveyError(
+                    f"a report takes {name} as the path of a file, not as {type(path).__name__}, "
+                    "so that it can be reproduced; save it as CSV, Parquet or .npy first"
+                )
+        if isinstance(ks := keywords.get("k"), range) and ks.step != 1:
+            raise CoveyError(f"a report tries every k in its range, so it cannot take {ks}")
         given: dict[str, Any] = {
             name: os.fspath(value) if isinstance(value, os.PathLike) else value
             for name, value in keywords.items()
         }
         p, metric = given.pop("p", 2), given.pop("metric", "lp")
-        ps = [p] if isinstance(p, Real | str) else p
+        ps: Any = [p] if isinstance(p, Real | str) else p
         given["norms"] = tuple(dict.fromkeys(Norm(each, metric) for each in ps))
         if not given["norms"]:
             raise CoveyError("p is an empty list; give at least one number")

@@ -20,7 +20,7 @@ from covey.errors import CoveyError
 from covey.points import Progress
 from covey.points.arrays import Integers
 from covey.report.document import Picture
-from covey.report.plots import all_plots
+from covey.report.plots import plots_of
 from covey.report.profile import Profile, categories_of
 from covey.report.request import Request
 from covey.selection import Score, Stability, adjusted_rand, silhouette, stability
@@ -66,18 +66,7 @@ class Outcome:
     @cached_property
     def pictures(self) -> dict[str, Picture]:
         """The plots by file name, not yet captioned."""
-        analysis, data = self.analysis, self.analysis.data
-        tree = analysis.tree if isinstance(analysis, HacAnalysis) else None
-        figures = all_plots(
-            data.rows,
-            analysis.clustering,
-            choice=analysis.choice,
-            tree=tree,
-            columns=data.table.columns,
-            names=data.leaf_names() if tree else None,
-            scaled=data.scaling is not None,
-        )
-        return {name: Picture.of("", figure) for name, figure in figures.items()}
+        return {name: Picture.of("", figure) for name, figure in plots_of(self.analysis).items()}
 
     def picture(self, name: str, caption: str) -> Picture:
         return replace(self.pictures[f"{name}.png"], caption=caption)
@@ -120,8 +109,8 @@ def run_study(request: Request, progress: Progress | None = None) -> Study:
     if not data.options.precomputed:
         spread = Spread.of(data.rows, data.weights)
         if scaling := data.scaling:
-            ends = map(scaling.invert, (spread.low, spread.high, spread.mean))
-            spread = Spread(*ends, deviation=spread.deviation * scaling.divisor)
+            low, high, mean = map(scaling.invert, (spread.low, spread.high, spread.mean))
+            spread = Spread(low, high, mean, spread.deviation * scaling.divisor)
     kmeans = analyse_kmeans(data, request.kmeans, progress) if request.runs("kmeans") else None
     hac = analyse_hac(_within_reach(data), request.hac, progress) if request.runs("hac") else None
     outcomes = (_outcome(each, data, spread, progress) for each in (kmeans, hac) if each)
@@ -129,15 +118,15 @@ def run_study(request: Request, progress: Progress | None = None) -> Study:
 
 
 def _within_reach(data: Dataset) -> Dataset:
-    """The rows for the hierarchy. Those outside a sample are then placed like rows with gaps."""
+    """The rows for the hierarchy. In result files, the others join their nearest cluster."""
     if data.options.precomputed or len(data.rows) <= MOST_IN_A_HIERARCHY:
         return data
     random = np.random.default_rng(data.options.seed)
     chosen = np.sort(random.choice(len(data.rows), HIERARCHY_SAMPLE, replace=False))
     notice = (
-        f"above {MOST_IN_A_HIERARCHY:,} rows a report's hierarchy uses a sample: its clusters, "
+        f"Above {MOST_IN_A_HIERARCHY:,} rows a report's hierarchy uses a sample: its clusters, "
         f"distances and errors here are those of {HIERARCHY_SAMPLE:,} random rows, which may miss "
-        "a rare group; covey hac uses every row"
+        "a rare group; covey hac uses every row."
     )
     return replace(
         data,
@@ -152,12 +141,15 @@ def _outcome(
     analysis: Analysis, whole: Dataset, spread: Spread | None, progress: Progress | None
 ) -> Outcome:
     data, clustering, options = analysis.data, analysis.clustering, analysis.data.options
+    labels: Any
     if sampled := data is not whole:
         labels = np.full(data.count, -1)
         labels[data.kept] = clustering.labels
     else:
         labels = analysis.placement.labels
-    rows = analysis.tree.rows if isinstance(analysis, HacAnalysis) else data.rows
+    # The tree has spread a condensed matrix out into a square one.
+    square = analysis.tree.distances if isinstance(analysis, HacAnalysis) else None
+    rows = data.rows if square is None else square
     work: dict[str, Any] = {"seed": options.seed, "threads": options.threads, "progress": progress}
     work["weights"] = data.weights if isinstance(analysis, KMeansAnalysis) else None
     score = steadiness = None

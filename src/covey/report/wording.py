@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
 # Controls, bidirectional overrides and non-characters: XML refuses some, and others reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -32,6 +33,31 @@ def number(value: float | None, digits: int = 6) -> str:
         text = f"{value:,.{decimals}f}"
         return text.rstrip("0").rstrip(".") if decimals else text
     return f"{value + 0.0:.{digits}g}"
+
+
+def amount(value: float) -> str:
+    """An error, to the digits by which two programs' results are compared."""
+    return number(value, 8)
+
+
+def aligned(values: Sequence[float | None], digits: int = 7) -> list[str]:
+    """A column with one number of decimals: `digits` for its largest entry, 3 for its smallest."""
+    sizes = [abs(value) for value in values if value and math.isfinite(value)]
+    if not sizes or min(sizes) < 1e-4 or max(sizes) >= 1e15:
+        return [number(value, digits) for value in values]
+    largest, smallest = (math.floor(math.log10(size)) for size in (max(sizes), min(sizes)))
+    decimals = max(0, digits - 1 - largest, 2 - smallest)
+    return padded([number(value and round(float(value), decimals), 15) for value in values])
+
+
+def padded(texts: Sequence[str]) -> list[str]:
+    """Decimal numbers with zeros added to line their points up, and their thousands grouped."""
+    plain = [re.fullmatch(r"(-?[\d,]+)\.?(\d*)", text) for text in texts]
+    decimals = max((len(match[2]) for match in plain if match), default=0)
+    return [
+        f"{Decimal(text.replace(',', '')):,.{decimals}f}" if match else text
+        for text, match in zip(texts, plain, strict=True)
+    ]
 
 
 def percent(share: float) -> str:

@@ -5,7 +5,7 @@ None touches pyplot or Matplotlib's settings. Clusters are numbered from 1, as i
 
 from covey.report.plots.curves import plot_errors, plot_merge_errors, plot_scores
 from covey.report.plots.dendrogram import plot_dendrogram
-from covey.report.plots.gallery import all_plots
+from covey.report.plots.gallery import all_plots, plots_of
 from covey.report.plots.scatter import plot_clusters
 from covey.report.plots.style import save_png
 
@@ -16,5 +16,6 @@ __all__ = [
     "plot_errors",
     "plot_merge_errors",
     "plot_scores",
+    "plots_of",
     "save_png",
 ]

@@ -23,24 +23,31 @@ _SCORES = {
 }
 _LINE, _PICK, _OTHER = style.COLORS[0], style.COLORS[5], style.INK
 _MOST_DOTS = 70
-_MOST_ON_A_LINEAR_AXIS = 1000
+_MOST_ON_A_LINEAR_AXIS = 200  # merges
 
 
-def plot_errors(choice: Choice, ax: Axes | None = None) -> Figure:
+def plot_errors(choice: Choice[Any], ax: Axes | None = None) -> Figure:
     """The squared error of each k that was tried, with both rules' picks marked."""
     figure, ax = style.canvas(ax)
     errors = {candidate.k: candidate.squared_error for candidate in choice.table}
     shown, lowest = choice.shown, choice.lowest_error
-    if _draw_curve(ax, errors, "The errors are too large for a float"):
+    if _draw_curve(ax, errors, shown.k, "The errors are too large for a float"):
+        reach = f" up to k = {lowest.k:,}" if lowest.k < max(errors) else f": k = {lowest.k:,}"
         _mark(ax, shown.k, errors.get(shown.k), _name_of_pick(choice), "o", _PICK)
-        _mark(ax, lowest.k, errors.get(lowest.k), f"Lowest error: k = {lowest.k:,}", "s", _OTHER)
+        _mark(ax, lowest.k, errors.get(lowest.k), f"Lowest error{reach}", "s", _OTHER)
+        least, most = min(errors.values()), max(errors.values())
+        if least > 0 and 30 * shown.squared_error < most < np.inf:  # the bend would lie on the axis
+            ax.set_yscale("log")
+            style.logarithmic_ticks(ax.yaxis, most / least)
+        else:
+            _from_zero(ax)
         _finish_errors(ax, "upper right")
     style.set_labels(ax, "Number of clusters, k", "Squared error")
     style.set_title(ax, "Squared error against k")
     return figure
 
 
-def plot_scores(choice: Choice, ax: Axes | None = None, *, score: str | None = None) -> Figure:
+def plot_scores(choice: Choice[Any], ax: Axes | None = None, *, score: str | None = None) -> Figure:
     """Three scores of each k, side by side; or one `score`, by default the silhouette, on `ax`."""
     if ax is None and score is None:
         figure = style.new_figure(2.5)
@@ -65,28 +72,30 @@ def plot_merge_errors(tree: Hierarchy, cut: Cut | None = None, ax: Axes | None =
         if cut is not None:
             name = f"Cut: {counted(cut.k, 'cluster')}, error {number(cut.squared_error)}"
             _mark(ax, cut.k, cut.squared_error, name, "o", _PICK)
-        _finish_errors(ax, "upper left")
+        _from_zero(ax)
+        early_rise = errors[order][-max(1, round(len(ks) ** 0.6))] > 0.8 * errors.max()
+        _finish_errors(ax, "lower right" if early_rise else "upper left")
     else:
         style.say(ax, "The errors are too large for a float")
-    if logarithmic := tree.n > _MOST_ON_A_LINEAR_AXIS:
-        ax.set_xscale("log")
-    style.count_ticks(ax.xaxis, logarithmic=logarithmic)
+    _count_axis(ax, tree.n, logarithmic=tree.n > _MOST_ON_A_LINEAR_AXIS)
     ax.xaxis.set_inverted(True)
     style.set_labels(ax, "Clusters left, as merging goes on", "Squared error")
     style.set_title(ax, f"Squared error at each merge, {tree.linkage} linkage")
     return figure
 
 
-def _name_of_pick(choice: Choice) -> str:
+def _name_of_pick(choice: Choice[Any]) -> str:
     return f"{'Arbitrary division' if choice.arbitrary else 'Recommended'}: k = {choice.shown.k:,}"
 
 
-def _draw_score(ax: Axes, choice: Choice, name: str, ticks: int) -> None:
+def _draw_score(ax: Axes, choice: Choice[Any], name: str, ticks: int) -> None:
     scores = {candidate.k: getattr(candidate, name) for candidate in choice.table}
     scored = {k: score for k, score in scores.items() if score is not None}
-    if _draw_curve(ax, scored, "No finite score", ticks):
+    if _draw_curve(ax, scored, choice.shown.k, "No finite score", ticks):
         _mark(ax, choice.shown.k, scored.get(choice.shown.k), _name_of_pick(choice), "o", _PICK)
         ax.grid(axis="y", color=style.FAINT)
+        if ax.get_ylim()[1] >= 1000:
+            style.plain_ticks(ax.yaxis)
     for k in (k for k, score in scored.items() if score == np.inf):
         ax.text(k, 1, "∞", color=_PICK, ha="center", va="top", transform=ax.get_xaxis_transform())
         ax.update_datalim([(k, 0)], updatey=False)
@@ -94,7 +103,10 @@ def _draw_score(ax: Axes, choice: Choice, name: str, ticks: int) -> None:
     style.set_title(ax, "{}\n({})".format(*_SCORES[name]), style.NORMAL)
 
 
-def _draw_curve(ax: Axes, values: dict[int, Any], otherwise: str, ticks: int = 10) -> bool:
+def _draw_curve(
+    ax: Axes, values: dict[int, Any], focus: int, otherwise: str, ticks: int = 10
+) -> bool:
+    """The finite values by k, with room around k = `focus`. If there are none, say `otherwise`."""
     ks = sorted(k for k, value in values.items() if np.isfinite(value))
     if not ks:
         style.say(ax, otherwise)
@@ -102,10 +114,17 @@ def _draw_curve(ax: Axes, values: dict[int, Any], otherwise: str, ticks: int = 1
         return False
     dots = "o" if len(ks) <= _MOST_DOTS * ticks // 10 else ""
     ax.plot(ks, [values[k] for k in ks], color=_LINE, marker=dots, markersize=3, linewidth=1.4)
-    if logarithmic := ks[-1] > 100 * ks[0]:
-        ax.set_xscale("log")
-    style.count_ticks(ax.xaxis, ticks, logarithmic)
+    span = ks[-1] / ks[0]
+    _count_axis(ax, span, ticks, logarithmic=span > 10 and ks[-1] > 4 * focus)
     return True
+
+
+def _count_axis(ax: Axes, span: float, ticks: int = 10, *, logarithmic: bool) -> None:
+    if logarithmic:
+        ax.set_xscale("log")
+        style.logarithmic_ticks(ax.xaxis, span if ticks >= 10 else span * 10)
+    else:
+        style.count_ticks(ax.xaxis, ticks)
 
 
 def _mark(ax: Axes, k: int, value: float | None, name: str, shape: str, color: str) -> None:
@@ -114,9 +133,13 @@ def _mark(ax: Axes, k: int, value: float | None, name: str, shape: str, color: s
         ax.plot(k, value, shape, ms=size, mfc="none", mec=color, mew=1.6, label=name, clip_on=False)
 
 
-def _finish_errors(ax: Axes, corner: Any) -> None:
+def _from_zero(ax: Axes) -> None:
     top = ax.get_ylim()[1]
     ax.set_ylim(-0.03 * top, top)
+    style.plain_ticks(ax.yaxis)
+
+
+def _finish_errors(ax: Axes, corner: Any) -> None:
     ax.grid(axis="y", color=style.FAINT)
     if ax.get_legend_handles_labels()[0]:
         ax.legend(loc=corner, fontsize=style.SMALL, edgecolor=style.FAINT, labelspacing=0.8)

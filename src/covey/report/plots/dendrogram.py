@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _MOST_WHOLE = 160
 _CONDENSED = 40
 _MOST_NAMED = 64
-_MIXED = -1  # drawn in grey, like rows in no cluster
+_MIXED = -1  # of several clusters: drawn in grey
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ def plot_dendrogram(
     A large tree is condensed to its top merges, with at most `leaves` branches, each marked with
     its number of rows. A single row is marked with its entry in `names`, or its number from 1.
     """
-    for what, given in (("the cut has", cut and cut.labels), ("names are given for", names)):
+    labels = None if cut is None else cut.labels
+    for what, given in (("the cut has", labels), ("names are given for", names)):
         if given is not None and len(given) != tree.n:
             raise CoveyError(f"the tree has {tree.n:,} rows, but {what} {len(given):,}")
     if leaves is None:

@@ -12,6 +12,7 @@ from covey.report.plots.dendrogram import plot_dendrogram
 from covey.report.plots.scatter import plot_clusters
 
 if TYPE_CHECKING:
+    from covey.analysis import Analysis
     from covey.hierarchy import Cut, Hierarchy
     from covey.partition import Partition
     from covey.selection import Choice
@@ -21,7 +22,7 @@ def all_plots(
     X: Any,
     clustering: Partition | Cut,
     *,
-    choice: Choice | None = None,
+    choice: Choice[Any] | None = None,
     tree: Hierarchy | None = None,
     columns: Sequence[str] | None = None,
     names: Sequence[str] | None = None,
@@ -43,3 +44,16 @@ def all_plots(
         plots["merge_errors.png"] = plot_merge_errors(tree, cut)
         plots["dendrogram.png"] = plot_dendrogram(tree, cut, names=names)
     return plots
+
+
+def plots_of(analysis: Analysis) -> dict[str, Figure]:
+    """`all_plots` for the analysis of a file, with that file's names."""
+    data, tree = analysis.data, getattr(analysis, "tree", None)
+    return all_plots(
+        *data.plotted(analysis.clustering),
+        choice=analysis.choice,
+        tree=tree,
+        columns=data.table.columns,
+        names=data.leaf_names() if tree else None,
+        scaled=data.scaling is not None,
+    )

@@ -9,11 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patheffects import withStroke
 
 from covey.errors import CoveyError
 from covey.points.arrays import Floats, Integers, as_table, match_columns, unit_rows
 from covey.report.plots import style
+from covey.report.plots.badges import draw_badges
 from covey.report.plots.lettering import lettered
 from covey.report.projection import principal_components
 from covey.report.wording import counted
@@ -24,8 +24,7 @@ if TYPE_CHECKING:
 
 _MOST_DRAWN = 20_000
 _LEAST_A_CLUSTER = 100
-_MOST_IN_LEGEND = 16
-_MOST_NUMBERED = 100
+_MOST_IN_LEGEND = 20
 
 
 def plot_clusters(
@@ -77,12 +76,12 @@ def plot_clusters(
         style.set_labels(axes, x, y.replace(" (", "\n(") if len(y) > 50 else y, **font)
 
     _draw_rows(axes, points, labels)
-    _draw_centers(axes, centers, np.asarray(clustering.sizes), len(rows))
+    draw_badges(axes, centers, points, labels)
     if clustering.k <= _MOST_IN_LEGEND:
-        _draw_legend(axes, clustering.sizes, len(rows), outside=ax is None)
-    part = f" ({len(points):,} drawn)" if len(points) < len(rows) else ""
-    title = f"{counted(len(rows), 'row')}{part} in {counted(clustering.k, 'cluster')}"
-    style.set_title(axes, title)
+        _draw_legend(axes, clustering.sizes, outside=ax is None)
+    total = int(np.sum(clustering.sizes))  # more than `rows` where those are a sample already
+    part = f" ({len(points):,} drawn)" if len(points) < total else ""
+    style.set_title(axes, f"{counted(total, 'row')}{part} in {counted(clustering.k, 'cluster')}")
     return figure
 
 
@@ -90,25 +89,19 @@ def rows_to_draw(labels: Integers) -> Integers:
     """A seeded sample in proportion to the clusters' sizes, in which no cluster is lost."""
     if len(labels) <= _MOST_DRAWN:
         return np.arange(len(labels))
-    groups = labels + 1  # rows in no cluster are a group too
-    sizes = np.bincount(groups)
-    least = np.clip(_MOST_DRAWN // len(sizes), 1, _LEAST_A_CLUSTER)
+    sizes = np.bincount(labels)
+    least = min(_MOST_DRAWN // len(sizes), _LEAST_A_CLUSTER)
     rates = np.maximum(_MOST_DRAWN / len(labels), least / np.maximum(sizes, 1))
-    chosen = np.random.default_rng(0).random(len(labels)) < rates[groups]
-    if len(
-        lost := np.flatnonzero(
-            (np.bincount(groups[chosen], minlength=len(sizes)) == 0) & (sizes > 0)
-        )
-    ):
-        member = np.empty(len(sizes), np.intp)
-        member[groups] = np.arange(len(groups))
-        chosen[member[lost]] = True
+    chosen = np.random.default_rng(0).random(len(labels)) < rates[labels]
+    member = np.empty(len(sizes), np.intp)
+    member[labels] = np.arange(len(labels))
+    chosen[member[sizes > 0]] = True
     return np.flatnonzero(chosen)
 
 
 def _draw_rows(ax: Axes, points: Floats, labels: Integers) -> None:
     """One line of markers for each look, which Agg stamps far faster than a scatter."""
-    looks = np.where(labels < 0, -1, labels % style.LOOKS)
+    looks = labels % style.LOOKS
     kinds, counts = np.unique(looks, return_counts=True)
     size = float(np.interp(np.log10(len(points)), [1.5, 3, 4.3], [6, 4, 2]))
     for at in np.argsort(-counts, kind="stable"):  # small clusters end up on top
@@ -125,33 +118,8 @@ def _draw_rows(ax: Axes, points: Floats, labels: Integers) -> None:
         )
 
 
-def _draw_centers(ax: Axes, centers: Floats, sizes: Integers, rows: int) -> None:
-    """Numbers name the clusters where colour cannot."""
-    few = len(centers) <= _MOST_IN_LEGEND
-    for label, center in enumerate(centers[:_MOST_NUMBERED]):
-        # A badge on the centre of a handful of rows would hide them.
-        beside = sizes[label] <= max(5, rows // 1000)
-        badge = {"boxstyle": "circle,pad=0.2", "fc": "white", "ec": style.color(label), "lw": 1.3}
-        ax.annotate(
-            str(label + 1),
-            center,
-            xytext=(6, 6) if beside else (0, 0),
-            textcoords="offset points",
-            ha="center",
-            va="center_baseline",
-            fontsize=style.SMALL if few else 6.5,
-            fontweight="bold",
-            color=style.INK,
-            bbox=badge if few and not beside else None,
-            path_effects=[withStroke(linewidth=1.8, foreground="white")],
-            in_layout=False,
-        )
-
-
-def _draw_legend(ax: Axes, sizes: Integers, rows: int, outside: bool) -> None:
+def _draw_legend(ax: Axes, sizes: Integers, outside: bool) -> None:
     entries = {label: f"{label + 1} ({size:,})" for label, size in enumerate(sizes)}
-    if apart := rows - int(np.sum(sizes)):
-        entries[-1] = f"none ({apart:,})"
     ax.legend(
         [Line2D([], [], ls="", marker=style.shape(at), color=style.color(at)) for at in entries],
         entries.values(),

@@ -4,13 +4,19 @@ import os
 from typing import IO, Any
 
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
-# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness. There is
-# one more shape than colours, so no two of the first 72 clusters look alike.
-COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#333333", "#E3D319")
-SHAPES = ("o", "s", "^", "D", "v", "P", "X", "<", ">")
+from covey.report.wording import number
+
+# Okabe and Ito's eight colours, then the four that lie farthest from them under simulated protan,
+# deutan and tritan vision. The counts share no factor, so the first 84 clusters all look different.
+COLORS = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#333333", "#E3D319"),
+    *("#223399", "#88CC66", "#991177", "#663300"),
+)
+SHAPES = ("o", "s", "^", "D", "v", "P", "X")
 LOOKS = len(COLORS) * len(SHAPES)
 INK, MUTED, FAINT = "#1F2933", "#8A939C", "#E4E7EB"
 SMALL, NORMAL, LARGE = 8, 9.5, 11
@@ -18,12 +24,12 @@ WIDTH, HEIGHT = 6.4, 3.3  # inches: the text width of a page, so that type print
 
 
 def color(label: int) -> str:
-    """A cluster's colour, in every plot and table; grey for rows in no cluster."""
+    """A cluster's colour, in every plot and table; grey for what is in no one cluster."""
     return MUTED if label < 0 else COLORS[label % len(COLORS)]
 
 
 def shape(label: int) -> str:
-    return "." if label < 0 else SHAPES[label % len(SHAPES)]
+    return SHAPES[label % len(SHAPES)]
 
 
 def new_figure(height: float = HEIGHT) -> Figure:
@@ -39,7 +45,7 @@ def canvas(ax: Axes | None, height: float = HEIGHT) -> tuple[Figure, Axes]:
     ax.tick_params(which="both", color=MUTED, labelcolor=INK, labelsize=SMALL)
     ax.set_axisbelow(True)
     for axis in (ax.xaxis, ax.yaxis):
-        axis.get_offset_text().set_size(SMALL)
+        axis.get_offset_text().set_fontsize(SMALL)
     figure = ax.get_figure(root=True)
     assert figure is not None
     return figure, ax
@@ -51,15 +57,30 @@ def set_title(ax: Axes, title: str, size: float = LARGE) -> None:
 
 
 def set_labels(ax: Axes, x: str, y: str, **text: Any) -> None:
-    ax.set_xlabel(x, fontsize=NORMAL, color=INK, **text)
-    ax.set_ylabel(y, fontsize=NORMAL, color=INK, **text)
+    for axis, name in ((ax.xaxis, x), (ax.yaxis, y)):
+        scale = " (log scale)" if axis.get_scale() == "log" else ""
+        axis.set_label_text(name + scale, fontsize=NORMAL, color=INK, **text)
 
 
-def count_ticks(axis: Any, most: int = 10, logarithmic: bool = False) -> None:
-    """Whole numbers, written out."""
-    if not logarithmic:
-        axis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
+def count_ticks(axis: Axis, most: int = 10) -> None:
+    """At most about `most` whole numbers."""
+    axis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    plain_ticks(axis)
+
+
+def logarithmic_ticks(axis: Axis, span: float) -> None:
+    """For a logarithmic axis whose ends differ by the factor `span`."""
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 500 else (1,)))
+    plain_ticks(axis)
+
+
+def plain_ticks(axis: Axis) -> None:
+    """Each number in full, with no factor or offset in the corner."""
+
+    def spelled(value: float, _: int) -> str:
+        return f"{value:g}" if max(axis.get_view_interval()) >= 1e9 else number(value, 9)
+
+    axis.set_major_formatter(FuncFormatter(spelled))
     axis.set_minor_formatter("")
 
 

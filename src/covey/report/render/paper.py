@@ -8,6 +8,7 @@ from covey.report.document import Tabular
 
 TEXT_WIDTH = 465.0  # points: A4 less its margins
 _LETTER, _PADDING = 4.9, 11.0  # points, in a table's type
+_BOLD = 1.15  # how much wider its letters are
 _LONGEST_WORD, _NARROWEST_PROSE = 20, 24  # letters; a longer word is broken
 
 
@@ -37,14 +38,14 @@ def panels(table: Tabular) -> Iterator[tuple[Tabular, list[float]]]:
 def _widths(cells: tuple[str, ...]) -> tuple[float, float]:
     """The least that a column can do with, and what it takes unwrapped. The header is bold."""
     word = max(
-        _length(word) * (1.1 if at == 0 else 1)
+        _length(word) * (_BOLD if at == 0 else 1)
         for at, cell in enumerate(cells)
         for word in cell.split(" ")
     )
     body = max(map(_length, cells[1:]), default=0)
     least = max(min(word, _LONGEST_WORD), min(body, _NARROWEST_PROSE), _length(cells[0]) / 4, 3)
     least = min(least, _NARROWEST_PROSE)
-    full = max(least, body, _length(cells[0]) * 1.1)
+    full = max(least, body, _length(cells[0]) * _BOLD)
     return least * _LETTER + _PADDING, full * _LETTER + _PADDING
 
 

@@ -1,6 +1,7 @@
 """A Word file with real headings, captions and tables, so that it can be edited and restyled."""
 
 import io
+from datetime import UTC, datetime
 from typing import Any
 
 import docx
@@ -61,13 +62,17 @@ def _element(tag: str, *children: Any, **attributes: str) -> Any:
 
 
 def _wash() -> Any:
-    return _element("shd", val="clear", fill=_WASH)
+    return _element("shd", val="clear", color="auto", fill=_WASH)
 
 
 def _blank(title: str) -> Any:
     word: Any = docx.Document()
     about = word.core_properties
     about.title, about.author, about.comments = title[:255], "", ""  # Word's limit
+    about.created = about.modified = datetime.now(UTC)
+    # python-docx's template is of Word 2010, which later versions open in "Compatibility Mode".
+    (mode,) = word.settings.element.xpath("//w:compatSetting[@w:name='compatibilityMode']")
+    mode.set(qn("w:val"), "15")
     page = word.sections[0]
     page.page_width, page.page_height = Mm(210), Mm(297)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Pt(65)
@@ -81,7 +86,8 @@ def _blank(title: str) -> Any:
         style = word.styles[name]
         if name in ("Finding", "Code"):  # the schema wants borders and shading before spacing
             sides = ("top", "left", "bottom", "right")
-            padding = (_element(side, val="single", space="4", color=_WASH) for side in sides)
+            line = {"val": "single", "sz": "4", "space": "4", "color": _WASH}
+            padding = (_element(side, **line) for side in sides)
             style.element.get_or_add_pPr().extend([_element("pBdr", *padding), _wash()])
         style.element._remove_rPr()  # the template's fonts would outrank ours
         style.font.name = "Courier New" if name == "Code" else "Arial"

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from covey.analysis import HacAnalysis, number_text, threshold_text
+from covey.analysis import HacAnalysis, threshold_text
 from covey.report.document import Block, Heading, Paragraph, Tabular
+from covey.report.sections.data import notes
+from covey.report.sections.finding import lowest_error_pick
 from covey.report.study import Outcome
-from covey.report.wording import counted, number, sentence
+from covey.report.wording import aligned, amount, number, sentence
 
 _FEWEST_CLUSTERS_LISTED = 10
 
@@ -19,10 +21,10 @@ def choice_section(outcome: Outcome) -> Iterator[Block]:
     level = f", at a threshold of {threshold_text(tree, lowest.threshold)}" if tree else ""
     yield Heading("Where to cut" if tree else "How many clusters", 2)
     yield Paragraph(
-        f"{sentence(choice.reason)} The rule of lowest error "
-        f"gives {counted(lowest.k, 'cluster')}{level}, with a squared error of "
-        f"{number_text(lowest.squared_error)}."
+        f"{sentence(choice.reason)} The rule of lowest error gives {lowest_error_pick(outcome)}"
+        f"{level}, with a squared error of {amount(lowest.squared_error)}."
     )
+    yield from notes(choice.notices)
     if tree is None:
         yield outcome.picture(
             "errors",
@@ -46,9 +48,9 @@ def choice_section(outcome: Outcome) -> Iterator[Block]:
     if tree:
         columns["Threshold"] = [threshold_text(tree, row.threshold or 0.0) for row in rows]
     columns |= {
-        "Squared error": [number_text(row.squared_error) for row in rows],
+        "Squared error": aligned([row.squared_error for row in rows]),
         "Silhouette": [_fixed(row.silhouette) for row in rows],
-        "Calinski-Harabasz": [number(row.calinski_harabasz, 4) for row in rows],
+        "Calinski-Harabasz": aligned([row.calinski_harabasz for row in rows], 4),
         "Davies-Bouldin": [_fixed(row.davies_bouldin) for row in rows],
     }
     part = f" ({len(rows)} of {len(every):,})" * (len(rows) < len(every))

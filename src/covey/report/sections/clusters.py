@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from covey.analysis import HacAnalysis, KMeansAnalysis, coordinate_texts, number_text
+from covey.analysis import HacAnalysis, KMeansAnalysis, coordinate_texts
 from covey.points.arrays import Integers
 from covey.report.document import Block, Paragraph, Tabular
 from covey.report.plots.style import color
@@ -13,7 +13,7 @@ from covey.report.profile import NOTABLE, make_up
 from covey.report.sections.data import MOST_COLUMNS, notes
 from covey.report.sections.finding import DISSOLVED, STABLE
 from covey.report.study import Outcome, Study
-from covey.report.wording import counted, percent, shortened
+from covey.report.wording import amount, counted, padded, percent, shortened
 
 MOST_CLUSTERS = 60
 
@@ -22,12 +22,10 @@ def clusters_section(study: Study, outcome: Outcome) -> Iterator[Block]:
     analysis = outcome.analysis
     listed = listed_clusters(outcome.sizes)
     yield Paragraph(_introduction(outcome))
-    scores = (each for each in (outcome.silhouette, outcome.stability) if each is not None)
-    said = {*study.data.notices}
+    elsewhere = {*study.data.notices, *(analysis.choice.notices if analysis.choice else ())}
     if isinstance(analysis, HacAnalysis) and analysis.transfers:
-        said.update(analysis.transfers.notices)
-    own = (*analysis.notices, *(notice for score in scores for notice in score.notices))
-    yield from notes(tuple(notice for notice in own if notice not in said))
+        elsewhere.update(analysis.transfers.notices)
+    yield from notes(tuple(notice for notice in analysis.notices if notice not in elsewhere))
     yield from _overview(outcome, listed)
     if outcome.profile is None:
         return
@@ -41,7 +39,13 @@ def clusters_section(study: Study, outcome: Outcome) -> Iterator[Block]:
             "The commonest values of each category column, which was not clustered.",
             ["Cluster", *(shortened(name, 40) for name in study.categories)],
             (
-                [name, *(make_up(category, rows) for category in study.categories.values())]
+                [
+                    name,
+                    *(
+                        make_up(each.codes[rows], each.classes)
+                        for each in study.categories.values()
+                    ),
+                ]
                 for name, rows in groups.items()
             ),
             colors=map(color, listed),
@@ -69,7 +73,7 @@ def _introduction(outcome: Outcome) -> str:
     analysis, clustering = outcome.analysis, outcome.analysis.clustering
     text = (
         f"The result is {counted(clustering.k, 'cluster')} with a squared error of "
-        f"{number_text(clustering.squared_error)}"
+        f"{amount(clustering.squared_error)}"
     )
     if isinstance(analysis, KMeansAnalysis) and analysis.method.init:
         fit = analysis.clustering
@@ -81,7 +85,8 @@ def _introduction(outcome: Outcome) -> str:
     if (score := outcome.silhouette) is not None:
         steps = {0.7: "are far apart", 0.5: "are fairly distinct", 0.25: "touch or overlap"}
         verdict = next((word for least, word in steps.items() if score > least), "overlap heavily")
-        text += f" The silhouette is {score:.2f}: judged as round groups, the clusters {verdict}."
+        value = f"{score:.2f}" + ", estimated from a sample of every cluster" * bool(score.notices)
+        text += f" The silhouette is {value}: judged as round groups, the clusters {verdict}."
     return text
 
 
@@ -100,6 +105,7 @@ def _overview(outcome: Outcome, listed: Integers) -> Iterator[Block]:
             "Stability is how much of a cluster comes back when most of the rows are clustered "
             f"afresh: from {STABLE} it is dependable, and under {DISSOLVED} it dissolves."
         )
+        explained += outcome.stability.notices
     if profile := outcome.profile:
         columns["What sets it apart"] = [profile.traits(at) or "near the average" for at in listed]
         explained.append(
@@ -133,6 +139,6 @@ def _centers(study: Study, outcome: Outcome, listed: Integers) -> Tabular:
     return Tabular.of(
         f"{caption}.",
         ["Cluster", *(shortened(profile.columns[at], 40) for at in shown)],
-        zip(names, *map(coordinate_texts, values.T), strict=True),
+        zip(names, *(padded(coordinate_texts(each)) for each in values.T), strict=True),
         colors=map(color, listed),
     )

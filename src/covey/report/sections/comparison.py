@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from covey.analysis import number_text
 from covey.points.arrays import Integers
 from covey.report.document import Block, Heading, Paragraph, Tabular
 from covey.report.plots.style import color
+from covey.report.profile import make_up
 from covey.report.sections.clusters import listed_clusters
 from covey.report.sections.finding import against_labels, between_methods, index_text, likeness
 from covey.report.study import Outcome, Study
 from covey.report.wording import joined, percent, shortened
 from covey.selection import NormComparison
 
-_MOST_CLASSES = 10
+_MOST_ACROSS = 12
 
 
 def comparison_section(study: Study) -> Iterator[Block]:
@@ -25,22 +25,16 @@ def comparison_section(study: Study) -> Iterator[Block]:
     if both:
         yield Paragraph(between_methods(study))
         yield _side_by_side(study)
-        second = study.outcomes[1]
-        yield _cross_table(
-            f"Rows by k-means cluster (down) and {second.name} cluster (across).",
-            *study.shared_labels,
-            [str(at + 1) for at in range(len(second.sizes))],
-        )
+        first, second = study.outcomes
+        numbers = [str(at + 1) for at in range(len(second.sizes))]
+        yield _crossed(first.name, f"{second.name} cluster", *study.shared_labels, numbers)
     if labelled and (label := study.data.table.label):
         yield Paragraph(" ".join([labelled, *filter(None, map(_purity, study.outcomes))]))
         for outcome in study.outcomes:
             known = (outcome.labels >= 0) & (label.codes >= 0)
-            yield _cross_table(
-                f"Rows by {outcome.name} cluster and {shortened(label.name, 40)}.",
-                outcome.labels[known],
-                label.codes[known],
-                label.classes,
-            )
+            what = f"“{shortened(label.name, 40)}”"
+            codes = outcome.labels[known], label.codes[known]
+            yield _crossed(outcome.name, what, *codes, label.classes)
 
 
 def _purity(outcome: Outcome) -> str:
@@ -61,7 +55,7 @@ def _side_by_side(study: Study) -> Tabular:
         (
             [
                 *(each.name, each.sizes.sum(), len(each.sizes)),
-                number_text(each.analysis.clustering.squared_error),
+                each.analysis.clustering.squared_error,
                 None if each.silhouette is None else f"{each.silhouette:.3f}",
             ]
             for each in study.outcomes
@@ -69,23 +63,27 @@ def _side_by_side(study: Study) -> Tabular:
     )
 
 
-def _cross_table(caption: str, down: Integers, across: Integers, names: Sequence[str]) -> Tabular:
-    """The largest groups each way, with one line or column for all the others."""
-    sizes, widths = np.bincount(down), np.bincount(across, minlength=len(names))
-    rows = listed_clusters(sizes)
-    columns = np.sort(np.argsort(-widths, kind="stable")[:_MOST_CLASSES])
-
-    def places(labels: Integers, listed: Integers, count: int) -> Integers:
-        place = np.full(count, len(listed))
-        place[listed] = np.arange(len(listed))
-        return place[labels]
-
-    header = [shortened(names[at], 30) for at in columns] + ["Others"] * (len(columns) < len(names))
-    stubs = [str(at + 1) for at in rows] + ["Others"] * (len(rows) < len(sizes))
-    cells = places(down, rows, len(sizes)) * len(header) + places(across, columns, len(names))
-    counts = np.bincount(cells, minlength=len(stubs) * len(header)).reshape(len(stubs), -1)
-    lines = ([stub, *line] for stub, line in zip(stubs, counts, strict=True))
-    return Tabular.of(caption, ["Cluster", *header], lines, colors=map(color, rows))
+def _crossed(
+    method: str, what: str, clusters: Integers, classes: Integers, names: Sequence[str]
+) -> Tabular:
+    """Counts by cluster and class; or, of too many classes for that, each cluster's commonest."""
+    sizes = np.bincount(clusters)
+    listed = [at for at in listed_clusters(sizes) if sizes[at]]
+    members = [classes[clusters == at] for at in listed]
+    if len(names) <= _MOST_ACROSS:
+        caption = f"Rows by {method} cluster (down) and {what} (across)"
+        header = [shortened(name, 30) for name in names]
+        lines: list[list[object]] = [
+            list(np.bincount(codes, minlength=len(names))) for codes in members
+        ]
+    else:
+        caption = f"The commonest {what} in each {method} cluster"
+        header = ["Rows", "Commonest"]
+        lines = [[len(codes), make_up(codes, names)] for codes in members]
+    if len(listed) < np.count_nonzero(sizes):
+        caption += f", for the {len(listed)} largest clusters"
+    rows = ([str(at + 1), *line] for at, line in zip(listed, lines, strict=True))
+    return Tabular.of(f"{caption}.", ["Cluster", *header], rows, colors=map(color, listed))
 
 
 def norms_section(study: Study) -> Iterator[Block]:

@@ -7,7 +7,7 @@ import numpy as np
 from covey.analysis import coordinate_texts
 from covey.report.document import Block, Bullets, Heading, Paragraph, Tabular
 from covey.report.study import Study
-from covey.report.wording import number, sentence, shortened
+from covey.report.wording import number, padded, sentence, shortened
 
 MOST_COLUMNS = 40
 
@@ -24,7 +24,7 @@ def data_section(study: Study) -> Iterator[Block]:
             f"The clustered columns, in their original units{part}.",
             ["Column", "Least", "Mean", "Greatest", "Standard deviation"],
             (
-                [shortened(name, 120), *coordinate_texts(ends), number(deviation, 4)]
+                [shortened(name, 120), *padded(coordinate_texts(ends)), number(deviation, 4)]
                 for name, ends, deviation in zip(
                     columns[:MOST_COLUMNS], values, spread.deviation, strict=False
                 )

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from covey.analysis import HacAnalysis, KMeansAnalysis, number_text, threshold_text
+from covey.analysis import HacAnalysis, KMeansAnalysis, threshold_text
 from covey.points.arrays import Integers
 from covey.report.study import Outcome, Study
-from covey.report.wording import counted, joined, sentence, shortened
+from covey.report.wording import amount, counted, joined, sentence, shortened
+from covey.selection.rule import SPEC_KS
 
 STABLE, DISSOLVED = 0.75, 0.5  # mean Jaccard overlap under resampling
 _MOST_DESCRIBED = 4
@@ -15,7 +16,7 @@ _MOST_DESCRIBED = 4
 
 def finding(study: Study) -> Iterator[str]:
     first, *others = study.outcomes
-    yield _paragraph(_result(first), _reason(first), _error(first), _steadiness(first))
+    yield _paragraph(_result(first), _error(first), _reason(first), _steadiness(first))
     if traits := _traits(first):
         yield traits
     for other in others:
@@ -88,7 +89,7 @@ def _error(outcome: Outcome) -> str:
     analysis = outcome.analysis
     if analysis.arbitrary:
         return ""
-    text = f"the squared error is {number_text(analysis.clustering.squared_error)}"
+    text = f"the squared error is {amount(analysis.clustering.squared_error)}"
     if isinstance(analysis, HacAnalysis):
         text += f" and the threshold {threshold_text(analysis.tree, analysis.clustering.threshold)}"
     return text + ", in scaled units" * (analysis.data.scaling is not None)
@@ -104,7 +105,7 @@ def _sizes(sizes: Integers) -> str:
 
 def _reason(outcome: Outcome) -> str:
     choice, rule = outcome.analysis.choice, outcome.analysis.data.options.select
-    if choice is None:
+    if choice is None or outcome.analysis.arbitrary:
         return ""
     if rule == "recommended":
         return choice.reason
@@ -142,16 +143,25 @@ def _traits(outcome: Outcome) -> str:
     return _paragraph(*sentences)
 
 
+def lowest_error_pick(outcome: Outcome) -> str:
+    """Such as "7 clusters among k = 2 to 7"."""
+    analysis, choice = outcome.analysis, outcome.analysis.choice
+    assert choice is not None
+    ks = analysis.data.options.ks or (SPEC_KS if isinstance(analysis, KMeansAnalysis) else None)
+    among = f"k = {ks[0]:,} to {ks[-1]:,}" if ks else "all levels"
+    return f"{counted(choice.lowest_error.k, 'cluster')} among {among}"
+
+
 def _lowest_error(study: Study) -> str:
     picks = [
-        f"{counted(choice.lowest_error.k, 'cluster')} for {outcome.name} "
-        f"(error {number_text(choice.lowest_error.squared_error)})"
+        f"{outcome.name} {lowest_error_pick(outcome)} "
+        f"(error {amount(choice.lowest_error.squared_error)})"
         for outcome in study.outcomes
         if (choice := outcome.analysis.choice)
     ]
     if not picks:
         return ""
     return (
-        f"The rule of lowest squared error gives {joined(picks)}. That rule always favours the "
-        "most clusters, since dividing a cluster lowers the error."
+        f"The rule of lowest squared error gives {', and '.join(picks)}. That rule always favours "
+        "the most clusters on offer, since dividing a cluster lowers the error."
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from covey.analysis import HacAnalysis, number_text, threshold_text
+from covey.analysis import HacAnalysis, threshold_text
 from covey.errors import TooLarge
 from covey.report.document import Block, Heading, Paragraph, Tabular
 from covey.report.study import Outcome
@@ -51,15 +51,17 @@ def merges_section(outcome: Outcome) -> Iterator[Block]:
         "Cluster": map(named, a),
         "With": map(named, b),
         "Becomes": map(str, new),
-        "Distance": map(number_text, tree.heights[first:]),
+        "Distance": tree.heights[first:],
         "Rows": tree.merge_sizes[first:],
     }
     with suppress(TooLarge):
-        columns["Squared error"] = map(number_text, tree.squared_errors[first + 1 :])
+        columns["Squared error"] = tree.squared_errors[first + 1 :]
     yield Heading("The order of merging")
     yield Paragraph(
         f"The rows are clusters 1 to {count:,}, in the file's order, and each merge makes a "
         "cluster with the next number. The error is that of all the clusters after the merge."
+        + f" Only the {tree.n:,} rows that were fitted take part."
+        * (tree.n < count)
     )
     caption = f"All {counted(total, 'merge')}."
     if first:
@@ -83,8 +85,8 @@ def transfer_section(analysis: HacAnalysis) -> Iterator[Block]:
         ["Rule", "t_f", "k_f", "e_f", "t_s", "k_s", "e_s"],
         (
             [
-                *(rule, threshold_text(tree, each.t_f), each.k_f, number_text(each.e_f)),
-                *(threshold_text(sample, each.t_s), each.k_s, number_text(each.e_s)),
+                *(rule, threshold_text(tree, each.t_f), each.k_f, each.e_f),
+                *(threshold_text(sample, each.t_s), each.k_s, each.e_s),
             ]
             for rule, each in rules.items()
         ),

@@ -1,6 +1,7 @@
 """The recommendation: from each candidate's scores and evidence to one k, and why."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from covey.selection.choice import Candidate
@@ -28,14 +29,15 @@ def recommend(table: Sequence[Candidate], evidence: Mapping[int, Evidence], give
     most = max((found.groups for found in evidence.values()), default=1)
     if most == 1:
         return no_clusters(table, tried, given, "the rows do not thin out significantly between")
-    finalists = [each for each in tried if evidence[each.k].groups > _ENOUGH_GROUPS * most]
+    certain = max(map(min, pairwise(evidence[each.k].firm for each in tried)), default=1)
+    enough = min(max(int(_ENOUGH_GROUPS * most) + 1, certain), most)
+    finalists = [each for each in tried if evidence[each.k].groups >= enough]
     fewest = min(evidence[each.k].flaws for each in finalists)
     finalists = [each for each in finalists if evidence[each.k].flaws == fewest]
     best = max(finalists, key=_score)
     # The score favours few clusters when there are many columns, so proven groups overrule it.
-    proven = [each for each in finalists if evidence[each.k].groups > best.k]
-    if proven:
-        best = max(proven, key=lambda each: (evidence[each.k].groups, _score(each)))
+    if proven := [each for each in finalists if evidence[each.k].groups == each.k > best.k]:
+        best = proven[-1]
     reason = explain(best.k, evidence[best.k], f"any k {_span(tried)}" if given else "")
     if best is max(tried, key=_score) and len(tried) > 1:
         reason += f"; it also has the highest Calinski-Harabasz score for k {_span(tried)}"

@@ -21,6 +21,7 @@ _FROM, _TO = np.triu_indices(_PARTS + 1, 1)
 _ROWS_PER_AXIS = 30
 _SIGNIFICANT = 3.2  # standard errors
 _PER_CHANCE = 3.5
+_BEYOND_DOUBT = 1.3  # times the bar for significance
 _MINOR = 1 / 4
 _LEAST_UNPROVEN = 15
 
@@ -32,8 +33,10 @@ class Evidence(NamedTuple):
     """How many groups remain when clusters with no significant valley between them are joined."""
     flaws: int
     """How many of those joins mend a cut through dense rows, or pick up a few stray ones."""
-    strays: int = 0
+    strays: int
     """How many clusters are only a few stray rows."""
+    firm: int = 1
+    """How many of the groups are beyond doubt."""
 
 
 class _Link(NamedTuple):
@@ -53,10 +56,12 @@ def examine(cloud: Cloud, labels: Integers) -> Evidence:
     # A handful of rows allows few tests and little evidence, so there the bar starts lower.
     bar = min(math.sqrt(2 * math.log(len(cloud.points))), _SIGNIFICANT)
     found = _joined(terrain, links, bar)
-    if found.groups == 1 or not found.flaws:
+    if found.groups == 1:
         return found
-    # Each needless cut was one more chance for noise to show a valley, and k-means aims its cuts.
-    return _joined(terrain, links, math.sqrt(bar**2 + _PER_CHANCE * math.log1p(found.flaws)))
+    # Each needless cut was one more chance for noise to show a valley.
+    bar = math.sqrt(bar**2 + _PER_CHANCE * math.log1p(found.flaws))
+    firm = _joined(terrain, links, _BEYOND_DOUBT * bar).groups
+    return _joined(terrain, links, bar)._replace(firm=firm)
 
 
 def _joined(terrain: "_Terrain", links: list[tuple[_Link, int, int]], bar: float) -> Evidence:
@@ -105,7 +110,7 @@ class _Terrain:
         radius = max(np.sort(aside[rows])[len(rows) * 4 // 5] for rows in own)
         tube = np.flatnonzero(aside <= radius + 1e-9 * np.minimum(to_a, to_b))
 
-        direction = self._steadied(line, np.concatenate(own))
+        direction, freedom = self._steadied(line, np.concatenate(own))
         places = (self.points[tube] - self.centers[a]) @ direction
         distance = float(line @ direction)
         spreads = []
@@ -115,23 +120,27 @@ class _Terrain:
             widths = along**2 + self.squares[cluster][rows] / len(rows) ** 2
             spread = math.sqrt(widths @ self.weights[rows] / self.masses[cluster])
             spreads.append(max(spread, distance * 1e-9))
-        return _deepest(places, self.weights[tube], distance, *spreads)
+        depth = _deepest(places, self.weights[tube], distance, *spreads)
+        return _Link(math.sqrt(max(depth**2 - freedom, 0)), len(tube))
 
-    def _steadied(self, line: Floats, rows: Integers) -> Floats:
-        """The line's direction, within as many of the rows' principal axes as they can support.
+    def _steadied(self, line: Floats, rows: Integers) -> tuple[Floats, int]:
+        """The line's direction, and in how many other directions the cut was free to turn.
 
-        With few rows for its columns, noise has a gap along some direction, and k-means finds it.
-        Principal axes are chosen without the labels, so they have none.
+        Noise has a gap along some direction, and k-means finds it. So the line keeps to as many
+        of the rows' principal axes as they can support, since those are chosen without the labels.
+        Each axis about as wide as the line's own adds a degree of freedom to the test.
         """
-        if (count := max(len(rows) // _ROWS_PER_AXIS, 1)) < len(line):
-            centered = self.points[rows] - self.points[rows].mean(axis=0)
-            axes = np.linalg.eigh(centered.T @ centered)[1][:, -count:]
-            if (within := axes @ (line @ axes)).any():
-                line = within
-        return line / math.sqrt(line @ line)
+        count = max(len(rows) // _ROWS_PER_AXIS, 1)
+        centered = self.points[rows] - self.points[rows].mean(axis=0)
+        variances, axes = (part[..., -count:] for part in np.linalg.eigh(centered.T @ centered))
+        if not (length := math.hypot(*(parts := line @ axes))):
+            return line / math.hypot(*line), 0
+        parts /= length
+        rivals = np.count_nonzero(variances >= variances @ parts**2 / 2)
+        return axes @ parts, int(rivals) - 1
 
 
-def _deepest(places: Floats, weights: Floats, distance: float, first: float, last: float) -> _Link:
+def _deepest(places: Floats, weights: Floats, distance: float, first: float, last: float) -> float:
     """Test the stretches between ends at 0 and `distance`, whose spreads are `first` and `last`."""
     near, far = _ENDS[:, None] * first, _ENDS[:, None] * last
     between = near + np.maximum(distance - near - far, 0) * np.arange(_PARTS + 1) / _PARTS
@@ -152,4 +161,4 @@ def _deepest(places: Floats, weights: Floats, distance: float, first: float, las
         deviance += np.where(valley > 0, valley * np.log(valley / expected), 0)
         depths = np.where(valley < expected, np.sqrt(2 * deviance), 0).min(axis=0)
     depths[np.isnan(depths)] = 0
-    return _Link(float(depths.max()), len(places))
+    return float(depths.max())

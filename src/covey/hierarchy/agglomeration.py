@@ -49,7 +49,7 @@ def agglomerate(rows: Floats, linkage: str, norm: Norm, workers: Workers) -> Edg
         else:
             use_tree = width <= _TREE_COLUMNS and norm.p >= 1
         members = Members(scaled, counts, np.arange(count))
-        while use_tree and job.left > _ALWAYS_MATRIX:
+        while use_tree and not _matrix_pays(job, 0):
             centroids, use_tree = _halve_by_tree(job, centroids, members, norm.p, squared)
         if job.left > 1:
             job.finish(_matrix_from_rows(job, centroids, members, norm.p, squared))
@@ -130,6 +130,11 @@ class _Job:
         return slots[lowest]
 
 
+def _matrix_pays(job: _Job, work: float) -> bool:
+    left = job.left
+    return left <= _ALWAYS_MATRIX or (left <= _LARGEST_CHOSEN_MATRIX and work > _MATRIX_WORK * left)
+
+
 def _halve_by_tree(
     job: _Job, centroids: Floats, members: Members, p: float, squared: bool
 ) -> tuple[Floats, bool]:
@@ -149,7 +154,7 @@ def _halve_by_tree(
     pays = True
     while pays and job.left > count // 2:
         work = job.merge_some(space, count // 2)
-        pays = job.left > _LARGEST_CHOSEN_MATRIX or work < _MATRIX_WORK * job.left
+        pays = not _matrix_pays(job, work)
     slots = np.flatnonzero(job.clusters.gone == 0)
     job.reslot(slots)
     return np.ascontiguousarray(columns[slots // leaf, :width, slots % leaf]), pays

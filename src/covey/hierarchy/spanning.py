@@ -21,16 +21,15 @@ def spanning_tree(rows: Floats, p: float, workers: Workers) -> Edges:
     """The tree's edges in merge order."""
 
     def solve(distinct: Floats, counts: Floats | None = None) -> Edges:
-        return (
-            _prim(prim.Rows(p, distinct), workers)
-            if few(distinct)
-            else _boruvka(distinct, p, workers)
-        )
+        if _is_small(distinct):
+            return _prim(prim.Rows(p, distinct), workers)
+        return _boruvka(distinct, p, workers)
 
-    def few(some: Floats) -> bool:
-        return len(some) <= 64 or len(some) ** 2 * (some.shape[1] + 8) <= _PRIM_WORK
+    return solve(rows) if _is_small(rows) else over_distinct(rows, solve)
 
-    return solve(rows) if few(rows) else over_distinct(rows, solve)
+
+def _is_small(rows: Floats) -> bool:
+    return len(rows) <= 64 or len(rows) ** 2 * (rows.shape[1] + 8) <= _PRIM_WORK
 
 
 def spanning_tree_of_matrix(matrix: Floats, workers: Workers) -> Edges:

@@ -1,0 +1,119 @@
+"""With starts given, every fast path must be the textbook's loop."""
+
+import numpy as np
+import pytest
+from sklearn.cluster import KMeans
+
+import covey
+from covey import textbook
+
+NORMS = [0.5, 1, 1.5, 2, 3, 12, np.inf]
+
+
+def assert_is_the_textbook(rows, k, p, rounds=5, **options):
+    distinct = np.unique(rows, axis=0)
+    starts = np.random.default_rng(1).permutation(distinct)[:k]
+    fit = covey.kmeans(rows, init=starts, p=p, iterations=rounds, **options)
+    centers, _ = textbook.kmeans(rows, starts, fit.iterations, p)
+    np.testing.assert_allclose(fit.centers, centers, rtol=1e-12, atol=1e-13)
+    distances = textbook.distance_matrix(rows, fit.centers, p)
+    np.testing.assert_array_equal(fit.labels, distances.argmin(axis=1))
+    np.testing.assert_array_equal(fit.predict(rows), fit.labels)
+    np.testing.assert_array_equal(fit.sizes, np.bincount(fit.labels, minlength=fit.k))
+    assert fit.squared_error == pytest.approx((distances.min(axis=1) ** 2).sum(), rel=1e-10)
+
+
+@pytest.mark.parametrize("p", NORMS)
+def test_small_data(draw, kind, p):
+    for seed, (count, width, k) in enumerate([(5, 1, 2), (33, 2, 5), (200, 9, 13), (90, 21, 7)]):
+        assert_is_the_textbook(draw(kind, count, width, seed), k, p)
+
+
+@pytest.mark.parametrize("p", [1, 2])
+def test_float32(draw, kind, p):
+    for width in (3, 19):
+        assert_is_the_textbook(draw(kind, 300, width).astype(np.float32), 6, p)
+
+
+@pytest.mark.parametrize("kind", ["blobs", "integers", "timestamps", "heavy tails"])
+@pytest.mark.parametrize(
+    ("count", "width", "k", "p"),
+    [(30_000, 2, 40, 2), (12_000, 8, 9, 2), (2100, 36, 130, 2), (2100, 36, 130, 1)],
+)
+def test_pruned_paths_on_threads(draw, kind, count, width, k, p):
+    assert_is_the_textbook(draw(kind, count, width), k, p, rounds=4, threads=2)
+
+
+def test_iris_has_the_textbooks_bits(iris):
+    for seed in range(20):
+        starts = np.random.default_rng(seed).permutation(np.unique(iris, axis=0))[: 2 + seed % 6]
+        fit = covey.kmeans(iris, init=starts, iterations=12)
+        np.testing.assert_array_equal(fit.centers, textbook.kmeans(iris, starts, 12)[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "rounds", "sizes", "error"),
+    [
+        ("Iris", 12, [50, 39, 61], 78.945066),
+        ("YeastGene", 7, [140, 51, 164, 21, 162, 76], 853.722554),
+    ],
+)
+def test_course_runs(shared_data, name, rounds, sizes, error):
+    rows, starts = (
+        np.loadtxt(shared_data / "course" / f"{name}{suffix}.csv", delimiter=",")
+        for suffix in ("", "_Initial_Centroids")
+    )
+    fit = covey.kmeans(rows, init=starts, iterations=rounds)
+    assert fit.sizes.tolist() == sizes
+    assert fit.squared_error == pytest.approx(error, abs=1e-6)
+
+
+def test_agrees_with_scikit_learn(draw):
+    rows = draw("blobs", 20_000, 5)
+    peer = KMeans(12, init=rows[:12], n_init=1, tol=0).fit(rows)
+    fit = covey.kmeans(rows, init=rows[:12])
+    assert fit.converged
+    np.testing.assert_array_equal(fit.labels, peer.labels_)
+    np.testing.assert_allclose(fit.distances(rows), peer.transform(rows), atol=1e-6)
+
+
+@pytest.mark.parametrize("options", [{}, {"p": 1, "center": "median"}, {"metric": "cosine"}])
+def test_weights_are_repeats(draw, options):
+    rows = draw("blobs", 120, 3)
+    weights = np.random.default_rng(0).integers(4, size=120)
+    weighted = covey.kmeans(rows, init=rows[:4], weights=weights, **options)
+    repeated = covey.kmeans(np.repeat(rows, weights, axis=0), init=rows[:4], **options)
+    np.testing.assert_allclose(weighted.centers, repeated.centers)
+    assert weighted.squared_error == pytest.approx(repeated.squared_error)
+
+
+def test_medians_never_raise_the_cost(draw, kind):
+    rows = draw(kind, 400, 3)
+    starts = np.unique(rows, axis=0)[:5]
+    fits = [
+        covey.kmeans(rows, init=starts, p=1, center="median", iterations=rounds)
+        for rounds in (1, 2, 3, 4, 5, None)
+    ]
+    costs = np.array([fit.distances(rows).min(axis=1).sum() for fit in fits])
+    assert (np.diff(costs) <= costs[1:] * 1e-12).all()
+    medians = [np.median(rows[fits[-1].labels == label], axis=0) for label in range(5)]
+    np.testing.assert_array_equal(fits[-1].centers, medians)
+
+
+def test_cosine_ignores_length(draw):
+    rows = draw("blobs", 200, 6)
+    fit = covey.kmeans(rows * np.geomspace(1e-100, 1e100, 200)[:, None], 4, metric="cosine")
+    units = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    np.testing.assert_allclose(np.linalg.norm(fit.centers, axis=1), 1)
+    np.testing.assert_allclose(fit.distances(rows), 1 - units @ fit.centers.T, atol=1e-12)
+    np.testing.assert_array_equal(fit.labels, (units @ fit.centers.T).argmax(axis=1))
+
+
+def test_a_cycle_is_stopped_and_reported(draw):
+    fits = [
+        covey.kmeans(rows := draw("blobs", 60, 4, seed), init=rows[:12], p=np.inf)
+        for seed in range(40)
+    ]
+    cycled = [fit for fit in fits if not fit.converged]
+    assert cycled
+    assert all("cycle" in fit.notices[0] for fit in cycled)

@@ -1,0 +1,78 @@
+"""Fits without starts: how low they end, and what they promise."""
+
+import numpy as np
+import pytest
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_iris
+
+import covey
+from covey.partition import sweep
+
+IRIS_BEST = [152.368706, 78.940841, 57.317873, 46.535582, 38.930963, 34.189205]
+FISHER_PROVEN = [152.348, 78.8514, 57.2285, 46.4462, 39.0400, 34.2982]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_iris_optima(iris, seed):
+    swept = [fit.squared_error for fit in sweep(iris, range(2, 8), seed=seed)]
+    assert swept == pytest.approx(IRIS_BEST, abs=1e-6)
+    alone = [covey.kmeans(load_iris().data, k, seed=seed).squared_error for k in range(2, 8)]
+    assert alone == pytest.approx(FISHER_PROVEN, rel=1e-5)
+
+
+@pytest.mark.parametrize(("count", "width", "k"), [(3000, 2, 30), (50_000, 6, 12)])
+def test_beats_ten_restarts(draw, count, width, k):
+    rows = draw("blobs", count, width)
+    peer = KMeans(k, n_init=10, random_state=0).fit(rows)
+    assert covey.kmeans(rows, k).squared_error <= peer.inertia_
+
+
+@pytest.mark.parametrize("options", [{}, {"effort": 0}, {"p": 1}, {"p": 1, "center": "median"}])
+def test_the_result_is_a_fixed_point_with_the_largest_first(draw, kind, options):
+    rows = draw(kind, 500, 3)
+    fit = covey.kmeans(rows, 6, **options)
+    assert (np.diff(fit.sizes) <= 0).all()
+    np.testing.assert_array_equal(fit.predict(rows), fit.labels)
+    if fit.converged:
+        middle = np.median if "center" in options else np.mean
+        expected = [middle(rows[fit.labels == label], axis=0) for label in range(6)]
+        np.testing.assert_allclose(fit.centers, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(("count", "width", "k"), [(600, 2, 12), (150_000, 2, 12), (6000, 36, 130)])
+def test_the_same_bits_on_any_threads(count, width, k):
+    rows = np.random.default_rng(0).integers(1, 6, (count, width)) / 10
+    one, *others = (covey.kmeans(rows, k, threads=threads) for threads in (1, 2, 5))
+    for other in others:
+        assert other.centers.tobytes() == one.centers.tobytes()
+        assert other.squared_error == one.squared_error
+        np.testing.assert_array_equal(other.labels, one.labels)
+
+
+@pytest.mark.parametrize("count", [4998, 1_000_000])
+def test_a_small_far_cluster_is_kept(count):
+    rows = np.append(np.linspace(0, 1, count), [1000, 1001])
+    assert covey.kmeans(rows, 2).centers.ravel() == pytest.approx([0.5, 1000.5])
+
+
+def test_far_clusters_at_many_scales_are_kept():
+    far = 10.0 ** np.arange(3, 13, 3)
+    fit = covey.kmeans(np.append(np.linspace(0, 1, 200_000), far), 5)
+    assert np.sort(fit.centers.ravel()) == pytest.approx([0.5, *far])
+
+
+def test_rows_of_no_weight_are_never_centres():
+    fit = covey.kmeans([0, 1, 10, 11, 1000], 2, weights=[1, 1, 1, 1, 0])
+    assert sorted(fit.centers.ravel()) == [0.5, 10.5]
+
+
+def test_a_sweep_stops_at_the_distinct_rows():
+    assert [fit.k for fit in sweep([1, 1, 2, 5, 5, 9], range(2, 8))] == [2, 3, 4]
+
+
+def test_progress_is_reported_and_may_interrupt(draw):
+    def stop(stage, done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        covey.kmeans(draw("blobs", 500, 3), 4, progress=stop)

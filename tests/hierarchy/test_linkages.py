@@ -16,7 +16,9 @@ CASES = [("ward", 2), ("complete", 2), ("average", 2), ("complete", np.inf), ("a
 @pytest.fixture(params=["matrix", "tree"])
 def path(request, monkeypatch):
     """Work from the matrix alone, or from the rows nearly to the end."""
-    monkeypatch.setattr(agglomeration, "_matrix_pays", lambda job, *_: request.param == "matrix" or job.left < 4)
+    monkeypatch.setattr(
+        agglomeration, "_matrix_pays", lambda job, *_: request.param == "matrix" or job.left < 4
+    )
 
 
 @pytest.mark.parametrize(("linkage", "p"), [*CASES, ("average", 0.5)])

@@ -15,7 +15,9 @@ NORMS = [0.5, 1, 2, 3, np.inf]
 @pytest.fixture(params=["prim", "boruvka"])
 def path(request, monkeypatch):
     """Send rows down one path, whatever their number."""
-    monkeypatch.setattr(spanning, "_is_small", lambda rows: request.param == "prim" or len(rows) < 2)
+    monkeypatch.setattr(
+        spanning, "_is_small", lambda rows: request.param == "prim" or len(rows) < 2
+    )
 
 
 @pytest.mark.parametrize("p", NORMS)

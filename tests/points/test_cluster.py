@@ -18,7 +18,10 @@ UNEVEN = (1700, 0, 1, 3299, 0, 1000)
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster, set_as_default=False) as c:
+    with (
+        LocalCluster(n_workers=2, **options) as cluster,
+        Client(cluster, set_as_default=False) as c,
+    ):
         yield c
 
 

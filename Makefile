@@ -1,0 +1,38 @@
+# Each target installs what it needs into .venv, so each works alone in a fresh clone.
+PYTHON ?= python3
+BIN := .venv/bin
+DATA := examples/data
+OUT := demo-output
+
+.PHONY: demo test wheel-test bench
+
+demo: .venv/covey-installed
+	$(BIN)/covey kmeans $(DATA)/Iris.csv --init $(DATA)/Iris_Initial_Centroids.csv --iterations 12 --out $(OUT)/given-starts
+	$(BIN)/covey kmeans $(DATA)/Iris.csv -k 2..7 --out $(OUT)/sweep
+	$(BIN)/covey hac $(DATA)/Iris.csv --out $(OUT)/single-linkage
+	$(BIN)/covey report $(DATA)/Iris.csv -o $(OUT)/report.html
+
+test: .venv/test-installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+wheel-test:
+	PYTHON=$(PYTHON) sh tests/wheel.sh
+
+# make bench ONLY="lloyd single" runs some of the tables.
+bench: .venv/bench-installed
+	$(BIN)/python -m benchmarks $(ONLY)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/covey-installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/%-installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,25 @@
+"""python -m benchmarks [TABLE ...] measures tables, and rewrites them in docs/benchmarks.md."""
+
+import sys
+
+from benchmarks import commands, hierarchy, kmeans, page, scaling_out, selection
+from benchmarks.data import SHARED
+
+TABLES = {
+    table.__name__: table
+    for suite in (kmeans, hierarchy, selection, commands, scaling_out)
+    for table in suite.TABLES
+}
+
+
+def main(names: list[str]) -> None:
+    if unknown := [name for name in names if name not in TABLES]:
+        sys.exit(f"There is no table {unknown[0]!r}. Choose from: {' '.join(TABLES)}")
+    if not SHARED.is_dir():
+        print("The public data in ../shared/data is absent, so its cases are left out.")
+    for name in names or TABLES:
+        page.update(name, TABLES[name](), list(TABLES))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -35,7 +35,7 @@ def _heights(rows: Any, linkage: str = "single", p: float = 2) -> Any:
 def single() -> Table:
     table = Table(
         "Single linkage",
-        "Against quitefastmst, which stops at the spanning tree, while covey goes on to the merges. "
+        "Against quitefastmst, which stops at the spanning tree; covey goes on to the merges. "
         "Every height must agree to 1e-9.",
         *("Data", "covey", "quitefastmst", "Ratio"),
     )

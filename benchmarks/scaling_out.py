@@ -58,9 +58,8 @@ def dask_cluster() -> Table:
 
     rows = data.blobs(26 * 10**6, 16, _K)
     expected = covey.kmeans(rows, **options).centers
-    with TemporaryDirectory() as folder:
-        with _client(n_workers=2, memory_limit=_WORKER_MEMORY, local_directory=folder):
-            spilled = best(covey.kmeans, _on_disk(rows, folder, 104), repeats=1, **options)
+    with TemporaryDirectory() as folder, _client(n_workers=2, memory_limit=_WORKER_MEMORY):
+        spilled = best(covey.kmeans, _on_disk(rows, folder, 104), repeats=1, **options)
     agree("centres", spilled.result.centers, expected, 1e-12)
     where = f"covey, two workers of {megabytes(_WORKER_MEMORY)}"
     table.row(f"{data.shape(rows)}, {megabytes(rows.nbytes)}", where, seconds(spilled.seconds))

@@ -21,7 +21,7 @@ def _loop(rows: Any) -> list[list[float]]:
 def scores() -> Table:
     table = Table(
         "Scores and the choice of k",
-        "On blobs, with exact silhouettes. The sweep fits k = 2..7 and gives three scores for each. "
+        "On blobs, with exact silhouettes. The sweep fits k = 2..7 and scores each three ways. "
         "The scores of the same labels must agree to 1e-6.",
         *("Work", "covey", "scikit-learn", "Ratio"),
     )

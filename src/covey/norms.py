@@ -39,7 +39,7 @@ class Norm:
 
     def from_lengths(self, lengths: Lengths) -> Lengths:
         """Distances from L_p lengths: between unit rows, 1 - cos is half the squared length."""
-        return lengths * lengths / 2 if self.cosine else lengths  # type: ignore[operator,no-any-return]
+        return lengths * lengths / 2 if self.cosine else lengths  # type: ignore[operator]
 
     def __str__(self) -> str:
         if self.metric != "lp":

@@ -71,7 +71,7 @@ def merge_cluster(distances: ArrayLike, clusters: Clusters, new_id: int) -> tupl
 
 
 def update_distance(distances: ArrayLike, clusters: Clusters, merged: Merged) -> Array:
-    """Make the distances between the two merged clusters' rows infinite, so none is picked again."""
+    """Make the distances between the two merged clusters' rows infinite, so none is reused."""
     (_, left), (_, right) = merged
     updated = np.array(distances, float)
     updated[np.ix_(left, right)] = updated[np.ix_(right, left)] = np.inf

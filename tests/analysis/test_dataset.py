@@ -9,8 +9,8 @@ from covey.tables import Label
 
 
 def test_a_memory_map_is_fitted_without_a_copy(tmp_path):
-    rows = np.random.default_rng(0).normal(size=(40_000, 100))
-    rows[:10_000] += 5
+    rows = np.random.default_rng(0).normal(size=(200_000, 50))
+    rows[:50_000] += 5
     np.save(tmp_path / "rows.npy", rows)
     covey.kmeans(rows, 2)  # compiling is not what is measured
     tracemalloc.start()
@@ -20,7 +20,7 @@ def test_a_memory_map_is_fitted_without_a_copy(tmp_path):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert sizes.tolist() == [30_000, 10_000]
+    assert sizes.tolist() == [150_000, 50_000]
     assert peak < rows.nbytes / 2
 
 

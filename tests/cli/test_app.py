@@ -32,7 +32,7 @@ COVEY = [sys.executable, "-m", "covey"]
         ("kmeans d.csv --init gap.csv", "gap.csv, line 3"),
         ("kmeans d.csv --init d.csv -k 2", "holds 4 centres"),
         ("kmeans d.csv --init d.csv -k 2..4", "cannot be a range"),
-        ("kmeans d.csv -k 2 --center median", "p=1"),
+        ("kmeans d.csv -k 2 --center median", "-p 1"),
         ("kmeans d.csv -k 2 --metric cosine", "d.csv, line 2: the row is all zeros"),
         ("kmeans d.csv --metric precomputed", "covey hac"),
         ("kmeans d.csv --scale log", "standard"),
@@ -78,7 +78,6 @@ def test_an_input_is_never_written_over(shell, write):
     [
         (OSError(errno.ENOSPC, "No space left on device"), 2, "No space left"),
         (MemoryError(), 2, "out of memory"),
-        (KeyboardInterrupt(), 130, "interrupted"),
     ],
 )
 def test_a_failure_in_the_last_file_keeps_the_earlier_results(

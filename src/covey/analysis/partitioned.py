@@ -202,7 +202,7 @@ class PartitionedDataset(Dataset):
 def _tally(part: Part) -> _Tally:
     values = part.read().values
     gaps = np.isnan(values)
-    sums = np.nansum(values, axis=0, dtype=np.float64)
+    sums = np.asarray(np.nansum(values, axis=0, dtype=np.float64))
     gapped = np.flatnonzero(gaps.any(axis=1))
     return _Tally(len(values), gapped, gaps.sum(axis=0), sums, *extremes(values))
 

@@ -24,7 +24,7 @@ class Analysis:
     algorithm: ClassVar[str]
     data: Dataset
     clustering: Clustering
-    choice: "Choice | None"  # None where k or the threshold was fixed
+    choice: "Choice[Any] | None"  # None where k or the threshold was fixed
     comparison: "NormComparison | None"  # None for a single norm
     remarks: tuple[str, ...] = ()  # notices from the steps that led to the clustering
 
@@ -78,6 +78,6 @@ class HacAnalysis(Analysis):
         return np.asarray(numbers[self.tree.merges])
 
 
-def selected(choice: "Choice", rule: str) -> Any:
+def selected(choice: "Choice[Any]", rule: str) -> Any:
     """The clustering to show and write under `--select`."""
     return choice.shown if rule == "recommended" else choice.lowest_error

@@ -42,7 +42,7 @@ def tree_order(rows: Floats, leaf: int, workers: Workers) -> tuple[Integers, Int
 
 
 def boxes_of(values: Floats | Integers, leaf: int, width: int) -> Floats:
-    """For each node, the least and greatest of the first `width` columns of values in tree order."""
+    """Each node's least and greatest of the first `width` columns of values in tree order."""
     nodes = 2 * -(-len(values) // leaf) - 1
     boxes = np.empty((nodes, 2, width), values.dtype)
     fit_boxes(values, leaf, boxes, np.empty(STACK, np.int64), np.empty(2 * nodes, np.int64))
@@ -99,10 +99,11 @@ class RowIndex:
 
     @property
     def search_cost(self) -> float:
-        """Roughly the work of one row's search: each column about doubles the rows that it meets."""
+        """Roughly the work of one row's search: each column doubles the rows that it meets."""
         count, width = self.tree.rows.shape
         simple = self.screen.metric.p in (1, 2, math.inf)
-        return min(count, 100 * 2.0 ** min(width, 30)) * (width + 4) / (4 if simple else 1) + 500
+        met = min(count, 100 * 2.0 ** min(width, 30))
+        return float(met * (width + 4) / (4 if simple else 1) + 500)
 
     @cached_property
     def _lowest(self) -> Floats:

@@ -52,4 +52,4 @@ def rounding_of(rows: Floats | None, edges: Edges, norm: Norm, epsilon: float) -
         return np.asarray((lengths + moved / 2) * moved)
     slack = np.empty(len(lengths))
     edge_rounding(rows, edges.pairs, norm.p, epsilon, slack)
-    return slack + lengths * arithmetic
+    return np.asarray(slack + lengths * arithmetic)

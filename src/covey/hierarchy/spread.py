@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def _even_spans(costs: Floats, workers: Workers) -> list[tuple[int, int]]:
     total = int(running[-1]) if len(costs) else 0
     cuts = np.searchsorted(running, [start for start, _ in workers.spans(total, 4)[1:]])
     borders = np.unique([0, *cuts, len(costs)]).tolist()
-    return list(zip(borders, borders[1:], strict=False))
+    return list(pairwise(borders))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +64,9 @@ class Spread:
 
     @property
     def work(self) -> float:
-        """What `rises` would take. Off p = 2 each merge visits all its rows, and chains are long."""
+        """What `rises` would take. Off p = 2 a merge visits all its rows, and chains are long."""
         visits = 0 if self.p == 2 else int(self.shape.children[:, 2].sum(dtype=np.int64))
-        return visits * (self.rows.shape[1] + (8 if self.p in (1, np.inf) else 100))
+        return float(visits * (self.rows.shape[1] + (8 if self.p in (1, np.inf) else 100)))
 
     def rises(self) -> Floats:
         """How much each merge adds to the error."""
@@ -130,7 +131,7 @@ class PairSpread:
         sums = [0.0] * shape.count
         for a, b, between in zip(left.tolist(), right.tolist(), across.tolist(), strict=True):
             sums.append(sums[a] + sums[b] + between)
-        return np.array(sums) / shape.sizes
+        return np.asarray(np.array(sums) / shape.sizes)
 
     def errors(self, nodes: Integers) -> Floats:
         return self._errors[nodes]

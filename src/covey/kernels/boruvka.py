@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from covey.kernels.jit import Array, inline, kernel
+from covey.kernels.jit import Array, inline, kernel, widen
 from covey.kernels.merges import LOW_HALF, find, rank_of
 from covey.kernels.metric import canonical
 from covey.kernels.vector import at, maximum, minimum, put
@@ -52,8 +50,8 @@ def advance(p: float, forest: Forest, active: Array, first_round: bool) -> int:
     most = forest.lists.shape[1]
     kept = 0
     for entry in range(len(active)):
-        row = np.int64(at(active, entry))
-        own, before = at(forest.components, row), np.int64(at(forest.cursors, row))
+        row = widen(at(active, entry))
+        own, before = at(forest.components, row), widen(at(forest.cursors, row))
         cursor, partner = before, -1
         while cursor < most:
             partner = at(forest.lists, row * most + cursor)
@@ -74,7 +72,7 @@ def advance(p: float, forest: Forest, active: Array, first_round: bool) -> int:
 @kernel
 def offer_listed(forest: Forest, active: Array, choices: Choices) -> None:
     for entry in range(len(active)):
-        row = np.int64(at(active, entry))
+        row = widen(at(active, entry))
         partner = at(forest.lists, row * forest.lists.shape[1] + at(forest.cursors, row))
         _offer(forest, choices, row, partner, at(forest.lengths, row))
 
@@ -82,8 +80,8 @@ def offer_listed(forest: Forest, active: Array, choices: Choices) -> None:
 @kernel
 def offer_found(p: float, forest: Forest, picks: Array, partners: Array, choices: Choices) -> None:
     for entry in range(len(picks)):
-        row = np.int64(at(picks, entry))
-        partner = np.int64(at(partners, row))
+        row = widen(at(picks, entry))
+        partner = widen(at(partners, row))
         if partner >= 0:
             _offer(
                 forest, choices, row, partner, canonical(p, forest.rows, row, forest.rows, partner)
@@ -94,7 +92,7 @@ def offer_found(p: float, forest: Forest, picks: Array, partners: Array, choices
 def doubtful_rows(
     forest: Forest, start: int, stop: int, floors: Array, gauges: Array, picks: Array
 ) -> int:
-    """Put in picks[start:] the rows with spent lists that might yet beat their component's gauge."""
+    """Put in picks[start:] the rows with spent lists that may yet beat their component's gauge."""
     count, most = start, forest.lists.shape[1]
     for row in range(start, stop):
         put(picks, count, row)
@@ -118,7 +116,7 @@ def join(
         edge = at(choices.edges, component)
         if edge >= 0:
             row, partner = edge >> 32, edge & LOW_HALF
-            a, b = find(parents, component), find(parents, np.int64(at(forest.components, partner)))
+            a, b = find(parents, component), find(parents, widen(at(forest.components, partner)))
             if a != b:
                 put(parents, maximum(a, b), minimum(a, b))
                 put(out.edges, added, rank_of(at(forest.numbers, row), at(forest.numbers, partner)))

@@ -110,7 +110,7 @@ def nearest(
 @inline
 def _reach(space: Centroids, length: float) -> float:
     """The reduced distance between centroids beyond which clusters are farther than `length`."""
-    return (length if space.squared else ungauge(space.metric, length)) * _ROUNDING  # type: ignore[no-any-return]
+    return (length if space.squared else ungauge(space.metric, length)) * _ROUNDING
 
 
 @helper

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey.kernels.jit import Array, inline, kernel
+from covey.kernels.jit import Array, inline, kernel, widen
 from covey.kernels.vector import at, bits_of, minimum, prefetch, put
 
 _AHEAD = 16
@@ -16,7 +16,7 @@ def _slot(rows: Array, row: int, mask: int) -> int:
         mixed ^= bits_of(at(rows, row * width + column) + 0.0)  # adding 0 turns -0 into 0
         mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
-    return np.int64(mixed >> np.uint64(32)) & mask  # type: ignore[return-value]
+    return widen(mixed >> np.uint64(32)) & mask
 
 
 @kernel
@@ -32,7 +32,7 @@ def find_firsts(rows: Array, start: int, stop: int, table: Array, firsts: Array)
             put(firsts, row, _slot(rows, row, mask))
             prefetch(table, at(firsts, row))
         for row in range(chunk, end):
-            slot = np.int64(at(firsts, row))
+            slot = widen(at(firsts, row))
             while True:
                 other = at(table, slot) - 1
                 if other < 0:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.kernels.jit import Array, helper, inline, kernel
+from covey.kernels.jit import Array, helper, inline, kernel, widen
 from covey.kernels.metric import canonical
 from covey.kernels.nearest import ROUND_DOWN, ROUND_UP, gauge_above
 from covey.kernels.screen import Screen, at_least, at_most, cutoff
@@ -143,9 +143,9 @@ def _screen_group(screen: Screen, groups: Groups, group: int, space: Workspace) 
     for panel in range(group * groups.span, minimum((group + 1) * groups.span, len(groups.panels))):
         padding = load(groups.padding, panel * LANES)
         for entry in range(first, last + 1, 4):
-            a, b = np.int64(at(wanted, entry)), np.int64(at(wanted, minimum(entry + 1, last)))
-            c = np.int64(at(wanted, minimum(entry + 2, last)))
-            d = np.int64(at(wanted, minimum(entry + 3, last)))
+            a, b = widen(at(wanted, entry)), widen(at(wanted, minimum(entry + 1, last)))
+            c = widen(at(wanted, minimum(entry + 2, last)))
+            d = widen(at(wanted, minimum(entry + 3, last)))
             current = entry
             for reduced in tile(screen.metric, groups.panels, panel, space.staged, a, b, c, d):
                 if current <= last:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import codegen, compiler, extending, types
 from numba.core.registry import cpu_target
 from numba.core.typing import templates
@@ -20,6 +21,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Numba checks the types inside kernels; docstrings give the shapes.
 Array: TypeAlias = Any
 Number: TypeAlias = Any
+
+# In a kernel, `int` would leave a 32-bit integer as it is.
+widen = cast(Callable[[Any], int], np.int64)
 
 
 class _KernelCode(codegen.JITCodeLibrary):  # type: ignore[misc]

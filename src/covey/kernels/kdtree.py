@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from covey.kernels.jit import Array, inline, kernel
+from covey.kernels.jit import Array, inline, kernel, widen
 from covey.kernels.vector import at, maximum, minimum, put
 
 STACK = 80  # room for the two ends of one range on each level
@@ -68,7 +68,7 @@ def _select(keys: Array, order: Array, start: int, stop: int, rank: int) -> None
     state = np.uint32(stop)
     while start < rank < stop:
         state = np.uint32(state * 1664525 + 1013904223)
-        offset = (np.int64(state) * ((stop - start) // 3)) >> 32
+        offset = (widen(state) * ((stop - start) // 3)) >> 32
         a, c = at(keys, start + offset), at(keys, stop - 1 - offset)
         b = at(keys, ((start + stop) >> 1) + (offset >> 1))
         pivot = maximum(minimum(a, b), minimum(maximum(a, b), c))

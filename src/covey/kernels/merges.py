@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from covey.kernels.jit import Array, inline, kernel
+from covey.kernels.jit import Array, inline, kernel, widen
 from covey.kernels.metric import Metric, canonical, in_range, reduced_between, square
 from covey.kernels.vector import at, maximum, minimum, prefetch, put
 
@@ -16,8 +16,8 @@ LOW_HALF = 2**32 - 1
 
 @inline
 def rank_of(a: int, b: int) -> int:
-    """An edge as one integer, which orders edges of equal length by their lower row, then higher."""
-    return np.int64(minimum(a, b)) << 32 | maximum(a, b)  # type: ignore[return-value]
+    """An edge as one integer, which orders edges of equal length by lower row, then higher."""
+    return widen(minimum(a, b)) << 32 | maximum(a, b)
 
 
 @inline
@@ -154,7 +154,7 @@ def edge_rounding(rows: Array, edges: Array, p: float, epsilon: float, out: Arra
 
 @kernel
 def level_starts(heights: Array, slack: Array, starts: Array) -> int:
-    """The first merge of each level: one joins a level if it is within slack of that first merge."""
+    """The first merge of each level: later ones join it while they are within slack of it."""
     count, reach = 0, -math.inf
     for merge in range(len(heights)):
         height = at(heights, merge)

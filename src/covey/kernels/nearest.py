@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.kernels.jit import Array, helper, inline, kernel
+from covey.kernels.jit import Array, helper, inline, kernel, widen
 from covey.kernels.metric import canonical, gauge, reduced_between
 from covey.kernels.screen import Screen, at_least, at_most, cutoff
 from covey.kernels.tile import pack, sizes_of, stage, tile_from
@@ -107,7 +107,7 @@ def assign(
             _screen_panel(screen, staged, space)
             for lane in range(minimum(LANES, count - first)):
                 row = at(picks, first + lane)
-                label, margin = np.int64(at(results, lane)), at(results, LANES + lane)
+                label, margin = widen(at(results, lane)), at(results, LANES + lane)
                 if not margin > 0:
                     label, tied = _settle(screen.metric.p, rows, row, centers, space, lane)
                     ties += tied

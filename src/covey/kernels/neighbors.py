@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.kernels.jit import Array, inline, kernel
+from covey.kernels.jit import Array, inline, kernel, widen
 from covey.kernels.kdtree import STACK, node_of, push, push_halves
 from covey.kernels.metric import Metric, canonical, fold, gauge_of
 from covey.kernels.screen import Screen, at_least
@@ -146,7 +146,7 @@ def _certify(
     most, lanes, lengths = lists.shape[1], space.panels.shape[2], space.lengths
     base, count = row * most, 0
     for entry in range(minimum(most, len(tree.rows) - 1)):
-        other = np.int64(at(space.found, entry * lanes + lane))
+        other = widen(at(space.found, entry * lanes + lane))
         length = canonical(screen.metric.p, tree.rows, row, tree.rows, other)
         if gauge_of(screen.metric, length * screen.scale) < floor:
             place = count

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.kernels.jit import Array, helper, inline, kernel
+from covey.kernels.jit import Array, helper, inline, kernel, widen
 from covey.kernels.kdtree import STACK, node_of, push
 from covey.kernels.merges import LOW_HALF, rank_of
 from covey.kernels.metric import canonical, gauge_of
@@ -180,7 +180,7 @@ def _try_edges(
     while hits:
         lane = lowest_bit(hits)
         hits &= hits - 1
-        query = np.int64(at(members, lane))
+        query = widen(at(members, lane))
         length = canonical(screen.metric.p, queries.rows, query, tree.rows, other)
         rank = rank_of(at(queries.numbers, query), at(tree.numbers, other))
         to_beat = at(space.lengths, lane)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.kernels.jit import Array, inline, kernel
+from covey.kernels.jit import Array, inline, kernel, widen
 from covey.kernels.metric import Metric, canonical, in_range, reduced_between, root, square
 from covey.kernels.vector import at, lowest_bit, minimum, put
 
@@ -28,7 +28,7 @@ class Sums(NamedTuple):
 @inline
 def weight_of(weights: Array, row: int) -> float:
     """An empty array of weights stands for all ones."""
-    return at(weights, row) if len(weights) else 1.0  # type: ignore[no-any-return]
+    return at(weights, row) if len(weights) else 1.0
 
 
 @inline
@@ -92,7 +92,7 @@ def update_sums(
     for chunk in range(start, stop, _STRIDE):
         moved = 0
         for step in range(minimum(_STRIDE, stop - chunk)):
-            moved |= np.int64(at(labels, chunk + step) != at(sums.labels, chunk + step)) << step
+            moved |= widen(at(labels, chunk + step) != at(sums.labels, chunk + step)) << step
         while moved:
             row = chunk + lowest_bit(moved)
             moved &= moved - 1
@@ -110,7 +110,7 @@ def update_sums(
 
 @kernel
 def add_parts(sums: Sums, corrected: bool, totals: Array, sizes: Array) -> np.uint64:
-    """Add up the parts' sums, with their rounding errors if `corrected`. Returns the fingerprint."""
+    """Add up the parts, with their rounding errors if `corrected`. Returns the fingerprint."""
     parts, k, width = sums.high.shape
     fingerprint = np.uint64(0)
     for part in range(parts):
@@ -143,7 +143,7 @@ def measure(
     They go to lengths[row], unless that is empty, and by weight to totals[label].
     """
     for row in range(start, stop):
-        label = np.int64(at(labels, row))
+        label = widen(at(labels, row))
         reduced = reduced_between(metric, rows, row, centers, label, scale)
         if in_range(reduced):
             length = square(metric, reduced) if squared else root(metric, reduced)

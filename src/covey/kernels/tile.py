@@ -102,7 +102,7 @@ def _transpose(
     typing: Any, rows: Any, picks: Any, first: Any, last: Any, column: Any, screen: Any,
     panels: Any, place: Any,
 ) -> Any:  # fmt: skip
-    """Frame 8 columns of rows[picks[min(first + 0..7, last)]] and write them, turned, at `place`."""
+    """Frame 8 columns of rows[picks[min(first + 0..7, last)]] and put them, turned, at `place`."""
 
     def lower(context: Any, builder: Any, signature: Any, operands: Any) -> None:
         source, chosen, start, end, offset, frame, target, spot = operands
@@ -122,7 +122,11 @@ def _transpose(
         # Three perfect shuffles transpose an 8 x 8 block.
         halves = ([0, 8, 1, 9, 2, 10, 3, 11], [4, 12, 5, 13, 6, 14, 7, 15])
         for _ in range(3):
-            strips = [shuffle(builder, *strips[i::4], half) for i in range(4) for half in halves]
+            strips = [
+                shuffle(builder, strips[i], strips[i + 4], half)
+                for i in range(4)
+                for half in halves
+            ]
         for step, strip in enumerate(strips):
             flat = builder.add(spot, index(step * VectorType(panels.dtype).lanes))
             builder.store(strip, address(context, builder, panels, target, flat, 8), align=1)

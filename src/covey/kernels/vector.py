@@ -219,7 +219,8 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
     kind = VectorType(array.dtype)
 
     def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        return builder.load(address(context, builder, array, *operands, lanes=kind.lanes), align=1)
+        source, place = operands
+        return builder.load(address(context, builder, array, source, place, kind.lanes), align=1)
 
     return kind(array, types.int64), lower
 
@@ -230,7 +231,8 @@ def load_doubles(typing: Any, array: Any, offset: Any) -> Any:
     kind = VectorType(types.float64)
 
     def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        value = builder.load(address(context, builder, array, *operands, lanes=kind.lanes), align=1)
+        source, place = operands
+        value = builder.load(address(context, builder, array, source, place, kind.lanes), align=1)
         return convert(builder, value, ir.DoubleType())
 
     return kind(array, types.int64), lower
@@ -241,7 +243,7 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
     """Write a vector at a flat offset into a contiguous array."""
 
     def lower(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        pointer = address(context, builder, array, *operands[:2], lanes=vector.lanes)
+        pointer = address(context, builder, array, operands[0], operands[1], vector.lanes)
         builder.store(operands[2], pointer, align=1)
 
     return types.void(array, types.int64, VectorType(array.dtype)), lower

@@ -40,7 +40,7 @@ def breathe(problem: Problem, centers: Floats, depth: int, random: np.random.Gen
 def split_worst(
     problem: Problem, centers: Floats, count: int, random: np.random.Generator
 ) -> Floats:
-    """Up to `count` more centres: the costliest clusters split, each towards one of its far rows."""
+    """Up to `count` more centres: the costliest clusters split, each towards a far row."""
     shard, request = problem.shard, problem.request(centers)
     lengths, costs = passes.lengths(shard, request, *problem.cost_units)
     labels = passes.labels(shard, request)

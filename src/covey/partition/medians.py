@@ -17,7 +17,7 @@ def medians(shard: Shard, labels: Integers, centers: Floats) -> Floats:
         changed = np.union1d(earlier[moved], labels[moved])
     order = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")
     members = np.split(order, np.cumsum(np.bincount(labels, minlength=k))[:-1])
-    updated = known.copy()
+    updated: Floats = known.copy()
 
     def update(start: int, stop: int) -> None:
         for cluster in changed[start:stop]:

@@ -56,15 +56,16 @@ def tally(shard: Shard, request: Request) -> Tally:
     if new := "sums" not in shard.memo:
         spans = fixed_spans(count, 8 * width + 40, most=max(min(count // (16 * k), 16), 1))
         high, low = np.empty((2, len(spans), k, width + 1))
-        sizes, fingerprints = np.empty((len(spans), k), np.int64), np.empty(len(spans), np.uint64)
+        counts, fingerprints = np.empty((len(spans), k), np.int64), np.empty(len(spans), np.uint64)
         counted = np.empty(count, np.int32)
-        shard.memo["sums"] = Sums(high, low, sizes, fingerprints, counted), spans
+        shard.memo["sums"] = Sums(high, low, counts, fingerprints, counted), spans
     sums, spans = shard.memo["sums"]
     inputs = (shard.rows, shard.weights, shard.first, tracker.labels, sums)
 
     def update(part: int) -> None:
-        if update_sums(*inputs, part, *spans[part], new or textbook):
-            update_sums(*inputs, part, *spans[part], True)
+        start, stop = spans[part]
+        if update_sums(*inputs, part, start, stop, new or textbook):
+            update_sums(*inputs, part, start, stop, True)
 
     shard.workers.map(update, range(len(spans)))
     totals = np.empty((k, width + 1))
@@ -97,7 +98,7 @@ def lengths(
 
 
 def farthest(shard: Shard, request: Request, means: Floats, placed: Floats) -> tuple[float, Floats]:
-    """The row farthest from its cluster's new mean and from the centres just `placed`, and how far."""
+    """The row farthest from its new mean and from the centres just `placed`, and how far."""
     own = _tracker(shard, request).labels
     p, workers = request.screen.metric.p, shard.workers
     known_means, known, distances = shard.memo.get("farthest", (None, 0, None))

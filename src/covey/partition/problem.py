@@ -41,8 +41,8 @@ class Problem:
         first, *rest = self.points.each(passes.tally, self.request(centers))
         if not rest:
             return first
-        sums, sizes, fingerprint, ties = (sum(field) for field in zip(first, *rest, strict=True))
-        return Tally(sums, sizes, fingerprint % 2**64, ties)
+        whole = Tally._make(sum(field) for field in zip(first, *rest, strict=True))
+        return whole._replace(fingerprint=whole.fingerprint % 2**64)
 
     def recenter(self, centers: Floats, tally: Tally) -> Floats:
         """The centre of each cluster that `centers` made. An empty one restarts at a far row."""
@@ -62,7 +62,7 @@ class Problem:
                 replies = self.points.each(passes.farthest, request, means, placed)
                 updated[cluster] = max(replies, key=lambda reply: reply[0])[1]
                 placed = np.vstack([placed, updated[cluster]])
-        return updated
+        return np.asarray(updated)
 
     def squared_errors(self, centers: Floats) -> Floats:
         """Each cluster's squared error, in the rows' own units."""

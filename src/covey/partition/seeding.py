@@ -33,7 +33,7 @@ def seed_centers(shard: Shard, screen: Screen, k: int, random: np.random.Generat
 
     def adopt(seed: int, trial: int) -> None:
         choice = (cover, trial, int(seeds[seed]), seed)
-        workers.map(lambda span: seeding.adopt(screen, rows, weights, *span, *choice), spans)
+        workers.run(lambda a, b: seeding.adopt(screen, rows, weights, a, b, *choice), spans)
 
     best = 0
     for seed, draws in enumerate(random.random((k - 1, trials)), 1):

@@ -58,7 +58,7 @@ def _survey(shard: Shard, request: Request, scale: float, squared: bool) -> tupl
     lengths, costs = passes.lengths(shard, request, scale, squared)
     shard.memo["lengths"] = lengths
     weights = shard.weights if len(shard.weights) else None
-    return np.bincount(passes.labels(shard, request), weights, len(costs)), costs
+    return np.bincount(passes.labels(shard, request), weights, len(costs)).astype(float), costs
 
 
 def _draw(

@@ -34,7 +34,7 @@ def as_numbers(data: Any, what: str) -> NDArray[Any]:
     if hasattr(data, "toarray"):
         raise CoveyError(f"sparse input is not supported for {what}; pass .toarray()")
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(np.float64).filled(np.nan)
+        data = np.ma.filled(data.astype(np.float64), np.nan)
     if hasattr(data, "columns") and hasattr(data, "dtypes"):
         for name, dtype in zip(data.columns, data.dtypes, strict=True):
             if str(dtype).lower().startswith(("date", "time", "duration", "str", "cat", "enum")):

@@ -22,7 +22,7 @@ def require_memory(size: int, purpose: str, alternative: str) -> None:
         np.empty(size, np.uint8)  # never touched, so free; it fails under a cap on the process
     except MemoryError:
         raise TooLarge(
-            f"{purpose} needs about {size / 1e9:,.1f} GB of memory, more than is free; {alternative}"
+            f"{purpose} needs about {size / 1e9:,.1f} GB, more memory than is free; {alternative}"
         ) from None
 
 

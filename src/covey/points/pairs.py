@@ -49,7 +49,7 @@ def between_groups(
     stage: str | None = None,
     out: Floats | None = None,
 ) -> Floats:
-    """For each group of `rows` and each of `others`, the sum (or largest) of their pairs' distances.
+    """For each group of `rows` and each of `others`, the sum (or largest) of their distances.
 
     Between single rows, that is the distance matrix. The bits do not depend on the threads.
     """

@@ -72,7 +72,7 @@ class Shard:
 
 
 def _restore(rows: Floats, weights: Floats, *rest: Any) -> Shard:
-    return Shard(frozen(np.require(rows, requirements="CA")), frozen(weights), *rest)
+    return Shard(frozen(np.require(rows, requirements=["C", "A"])), frozen(weights), *rest)
 
 
 def middle_of(rows: Floats) -> Floats:

@@ -78,7 +78,7 @@ def encode(labels: Any) -> tuple[list[Any], Integers]:
     if array.dtype.kind != "O":
         names, codes = np.unique(array, return_inverse=True)
         return names.tolist(), codes
-    values = [None if _is_nan(value) else value for value in array.tolist()]
+    values: list[Any] = [None if _is_nan(value) else value for value in array.tolist()]
     try:
         distinct = dict.fromkeys(values)
     except TypeError as error:

@@ -1,6 +1,6 @@
 """Choosing k for k-means."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -24,6 +24,8 @@ from covey.selection.valleys import Evidence, examine
 
 _FURTHEST = 240
 _STRATA = 60
+
+_Sweep = Callable[..., list[Partition]]
 
 
 def choose_k(
@@ -56,11 +58,11 @@ def choose_k(
         raise CoveyError("all the weights are 0; at least one row must count")
     options: dict[str, Any] = {"p": p, "metric": metric, "center": center, "effort": effort}
     options |= {"iterations": iterations, "seed": seed, "threads": threads, "progress": progress}
-    fit_all = partial(sweep, X, weights=weights, **options)
+    fit_all: _Sweep = partial(sweep, X, weights=weights, **options)
     sample = _sample(points, norm, random)
     sampled = points.count > SAMPLED_ABOVE
     scouted = sampled and given is None
-    fit_some = partial(sweep, sample.rows, weights=sample.weights, **options)
+    fit_some: _Sweep = partial(sweep, sample.rows, weights=sample.weights, **options)
 
     wanted = given or list(range(1, default_reach(sample.count) + 1))
     judge = Judge.of(sample, sum(k > 1 for k in wanted[:distinct]), seed, workers)

@@ -71,6 +71,7 @@ def choose_level(
     for at, k in enumerate(wanted):
         workers.report("Scoring", at, len(wanted))
         labels = branches.labels(k, picks)
+        groups: int | None
         if single:
             groups = _groups(branches.sizes(k), 1 + int((gaps <= k).sum()))
         elif 1 < k <= len(picks) // 2 or 1 < k <= default_reach(tree.n):
@@ -101,7 +102,9 @@ def choose_level(
 def _sample(
     tree: Hierarchy, branches: Branches, k: int, random: np.random.Generator
 ) -> tuple[Integers, Sample]:
-    whole = Sample.of(tree.distances if tree.rows is None else tree.rows, None, tree.norm)
+    values = tree.distances if tree.rows is None else tree.rows
+    assert values is not None
+    whole = Sample.of(values, None, tree.norm)
     above, size = (_MOST_EMBEDDED,) * 2 if whole.precomputed else (SAMPLED_ABOVE, SAMPLE_ROWS)
     if tree.n <= above:
         return np.arange(tree.n), whole

@@ -61,7 +61,7 @@ def stability(
     whole_number("repeats", repeats)
     workers, norm = Workers.of(threads, progress), clustering.norm
     random = stream(seed)
-    if norm.metric != "precomputed":
+    if clustering.centers is not None:
         X = match_columns(X, clustering.columns, clustering.centers.shape[1], "the rows")
     rows, labels = as_rows(X, norm, workers).shard.rows, np.asarray(clustering.labels)
     if len(rows) != len(labels):

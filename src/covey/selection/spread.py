@@ -33,6 +33,11 @@ class Spread:
         return variance_ratio(between, self.squared_error, k, self.count)
 
 
+def totals(labels: Integers, values: Floats) -> Floats:
+    """The sum of the values with each label."""
+    return np.asarray(np.bincount(labels, values), np.float64)
+
+
 def variance_ratio(between: float, within: float, k: int, count: float) -> float:
     if not within:
         return math.inf if between else 0.0
@@ -41,7 +46,7 @@ def variance_ratio(between: float, within: float, k: int, count: float) -> float
 
 def measure(sample: Sample, labels: Integers) -> tuple[Spread, Floats]:
     """The clusters' spread, and each one's mean distance from row to centre."""
-    masses = np.bincount(labels, sample.shares)
+    masses = totals(labels, sample.shares)
     anchors, shifts, offsets = _about_means(sample.rows, labels, sample.shares)
     centers = anchors - anchors[masses.argmax()] + shifts
     unit = max(unit_of(centers) if centers.any() else 0, unit_of(offsets) if offsets.any() else 0)
@@ -78,12 +83,12 @@ def _about_means(rows: Floats, labels: Integers, weights: Floats) -> tuple[Float
 
     Working from a member keeps a large offset out of the sums, and gives equal rows no spread.
     """
-    masses = np.bincount(labels, weights)
+    masses = totals(labels, weights)
     members = np.empty(len(masses), np.int64)
     members[labels] = np.arange(len(labels))
     anchors = rows[members]
     offsets = rows - anchors.take(labels, axis=0)
-    shifts = np.column_stack([np.bincount(labels, column * weights) for column in offsets.T])
+    shifts = np.column_stack([totals(labels, column * weights) for column in offsets.T])
     shifts /= masses[:, None]
     offsets -= shifts.take(labels, axis=0)
     return anchors, shifts, offsets

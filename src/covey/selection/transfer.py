@@ -63,10 +63,11 @@ def transfer_threshold(
             f"a threshold of {sample_tree.linkage} linkage ({sample_tree.norm}) means nothing "
             f"under {tree.linkage} linkage ({tree.norm}); build both trees the same way"
         )
-    if tree.norm.metric != "precomputed" and tree.rows.shape[1] != sample_tree.rows.shape[1]:
+    ours, theirs = (0 if each.rows is None else each.rows.shape[1] for each in (tree, sample_tree))
+    if ours != theirs:
         raise CoveyError(
-            f"the sample has {sample_tree.rows.shape[1]} columns, but the data has "
-            f"{tree.rows.shape[1]}; their thresholds cannot be compared"
+            f"the sample has {theirs} columns, but the data has {ours}; "
+            "their thresholds cannot be compared"
         )
 
     def moved(own: Cut, samples: Cut) -> Transfer:

@@ -51,7 +51,7 @@ def choice_lines(analysis: Analysis) -> Iterator[str]:
     yield f"  Over {among}. This rule always favours the most clusters."
 
 
-def _worth_showing(choice: "Choice") -> list[Any]:
+def _worth_showing(choice: "Choice[Any]") -> list[Any]:
     """The fewest clusters, the recommendation with its neighbours, and the lowest error."""
     table = sorted(choice.table, key=lambda row: row.k)
     if len(table) <= _MOST_CANDIDATES:

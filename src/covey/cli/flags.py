@@ -50,7 +50,7 @@ def with_flags(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
 
 def flag(names: str, value: str | None, help: str, first: Callable[..., Any] | None = None) -> Any:
     """An option. `first` sees its value before the other options are parsed, and returns it."""
-    early = {"callback": first, "is_eager": True} if first else {}
+    early: dict[str, Any] = {"callback": first, "is_eager": True} if first else {}
     return typer.Option(*names.split(), metavar=value, help=help, show_default=False, **early)
 
 

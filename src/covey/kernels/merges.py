@@ -17,7 +17,7 @@ LOW_HALF = 2**32 - 1
 @inline
 def rank_of(a: int, b: int) -> int:
     """An edge as one integer, which orders edges of equal length by lower row, then higher."""
-    return widen(minimum(a, b)) << 32 | maximum(a, b)
+    return widen(minimum(a, b)) << 32 | widen(maximum(a, b))
 
 
 @inline

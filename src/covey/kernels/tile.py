@@ -122,11 +122,8 @@ def _transpose(
         # Three perfect shuffles transpose an 8 x 8 block.
         halves = ([0, 8, 1, 9, 2, 10, 3, 11], [4, 12, 5, 13, 6, 14, 7, 15])
         for _ in range(3):
-            strips = [
-                shuffle(builder, strips[i], strips[i + 4], half)
-                for i in range(4)
-                for half in halves
-            ]
+            pairs = zip(strips[:4], strips[4:], strict=True)
+            strips = [shuffle(builder, a, b, half) for a, b in pairs for half in halves]
         for step, strip in enumerate(strips):
             flat = builder.add(spot, index(step * VectorType(panels.dtype).lanes))
             builder.store(strip, address(context, builder, panels, target, flat, 8), align=1)

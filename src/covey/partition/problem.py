@@ -66,11 +66,14 @@ class Problem:
 
     def squared_errors(self, centers: Floats) -> Floats:
         """Each cluster's squared error, in the rows' own units."""
-        return np.sum(self.points.each(passes.errors, self.request(centers), 1.0, True), axis=0)
+        return self._errors(centers, 1.0, True)
 
     def costs(self, centers: Floats) -> Floats:
         """Each cluster's share of what a search lowers, in units that keep it within float64."""
-        replies = self.points.each(passes.errors, self.request(centers), *self.cost_units)
+        return self._errors(centers, *self.cost_units)
+
+    def _errors(self, centers: Floats, scale: float, squared: bool) -> Floats:
+        replies = self.points.each(passes.errors, self.request(centers), scale, squared)
         return replies[0] if len(replies) == 1 else np.sum(replies, axis=0)
 
     @property

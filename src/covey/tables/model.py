@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +68,8 @@ class Model:
             raise CoveyError("the data does not have the columns that were clustered")
         centers = scaling.invert(centers) if scaling else centers
         sizes = np.asarray(clustering.sizes)
-        return cls(schema, clustering.rule, centers, sizes, *extremes(values), scaling, fill)
+        rule = cast(Rule, clustering.rule)
+        return cls(schema, rule, centers, sizes, *extremes(values), scaling, fill)
 
     @property
     def algorithm(self) -> str:

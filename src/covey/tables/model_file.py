@@ -50,7 +50,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     arrays = {"rows": np.asarray(rule.rows)}
     if model.algorithm == "hac":
         fields["linkage"] = rule.linkage  # type: ignore[union-attr]
-        arrays["labels"] = np.asarray(rule.labels, np.int32)  # type: ignore[union-attr]
+        arrays["labels"] = np.asarray(rule.labels, np.int32)
     with Outputs() as outputs, outputs.stage(path).open("wb") as file:
         lines = (
             f'  "{key}": {json.dumps(value, allow_nan=False)}' for key, value in fields.items()

@@ -3,10 +3,12 @@
 import errno
 import io
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import covey
@@ -151,3 +153,18 @@ def test_progress_shows_on_terminals_only(shell, iris_file, monkeypatch, is_term
         done = shell.ok("kmeans", iris_file, "-k", 3)
     assert ("Searching" in screen.getvalue()) == is_terminal
     assert "Searching" not in done.out
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_a_long_run_and_leaves_nothing(tmp_path, stop):
+    # The child signals itself at its first report of progress, which is in mid-run for certain.
+    script = (
+        "import os; from covey.points import Workers; from covey.cli.program import main;"
+        f"Workers.report = lambda *_: os.kill(os.getpid(), {stop.value}); main()"
+    )
+    np.save(tmp_path / "rows.npy", np.random.default_rng(0).random((5000, 3)))
+    arguments = [sys.executable, "-c", script, "kmeans", "rows.npy", "--out", "out"]
+    done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == -stop
+    assert "Traceback" not in done.stderr
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["rows.npy"]

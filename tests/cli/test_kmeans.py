@@ -144,9 +144,11 @@ def test_a_refit_from_the_results_keeps_the_cluster_numbers(shell, examples, iri
     assert again["sizes"] == first["sizes"] == [50, 39, 61]
 
 
-def test_a_refit_says_that_the_models_scaling_is_not_taken(shell, iris_file):
-    shell.ok("kmeans", iris_file, "-k", 3, "--scale", "standard", *FILES)
-    assert "standard scaling" in shell.ok("kmeans", iris_file, "--init", "out/model.json").err
+def test_a_refit_takes_the_models_scaling_and_norm(shell, iris_file):
+    first = shell.json("kmeans", iris_file, "-k", 3, "--scale", "standard", "-p", 1, *FILES)
+    again = shell.json("kmeans", iris_file, "--init", "out/model.json")
+    assert again["sizes"] == first["sizes"]
+    assert again["squared_error"] == pytest.approx(first["squared_error"])
 
 
 def test_every_decision_of_the_reader_has_a_flag(shell, tmp_path):
@@ -183,7 +185,7 @@ def test_a_large_result_makes_a_short_summary(shell):
     np.save("wide.npy", np.random.default_rng(0).normal(size=(200, 300)))
     lines = shell.ok("kmeans", "wide.npy", "-k", 50, "--effort", 0).out.splitlines()
     assert len(lines) < 32 and max(map(len, lines)) <= 100
-    assert "  (30 more clusters in --json and --out)" in lines
+    assert "  (40 more clusters in --json and --out)" in lines
 
 
 def test_the_model_loads_from_python(shell, iris_file, iris):

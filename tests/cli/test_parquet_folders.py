@@ -5,7 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import psutil
 import pytest
+
+from covey.analysis.cluster import connected
 
 distributed = pytest.importorskip("distributed")
 
@@ -88,10 +91,9 @@ def test_a_bad_part_is_named(shell, frame):
 
 
 def test_the_embedded_cluster_listens_on_loopback_only():
-    import psutil
+    def listening():
+        return {one.laddr for one in psutil.Process().net_connections() if one.status == "LISTEN"}
 
-    from covey.analysis.parts import connected
-
+    before = listening()
     with connected(None, 1):
-        sockets = psutil.Process().net_connections()
-        assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
+        assert {address.ip for address in listening() - before} == {"127.0.0.1"}

@@ -106,7 +106,7 @@ def test_bad_input_is_named(data, options, message):
 
 
 def test_work_that_cannot_fit_is_refused_with_an_estimate():
-    with pytest.raises(TooLarge, match=r"GB .* single linkage"):
+    with pytest.raises(TooLarge, match=r"GB, .* single linkage"):
         covey.hac(np.arange(2e6), "average", p=0.5)
-    with pytest.raises(TooLarge, match=r"GB .* sample"):
+    with pytest.raises(TooLarge, match=r"GB, .* sample"):
         covey.hac(np.broadcast_to(1.0, (4 * 10**8, 1000)))

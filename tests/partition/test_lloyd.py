@@ -109,11 +109,11 @@ def test_cosine_ignores_length(draw):
     np.testing.assert_array_equal(fit.labels, (units @ fit.centers.T).argmax(axis=1))
 
 
-def test_a_cycle_is_stopped_and_reported(draw):
-    fits = [
-        covey.kmeans(rows := draw("blobs", 60, 4, seed), init=rows[:12], p=np.inf)
-        for seed in range(40)
-    ]
-    cycled = [fit for fit in fits if not fit.converged]
-    assert cycled
-    assert all("cycle" in fit.notices[0] for fit in cycled)
+def test_a_cycle_is_stopped_and_reported():
+    rows = [[5, 9, 1], [2, 0, 4], [2, 8, 8], [5, 8, 6], [7, 0, 2], [7, 6, 0], [8, 8, 2], [5, 5, 1]]
+    rows = np.array(rows, float)
+    even, odd, later = (textbook.kmeans(rows, rows[:2], rounds, 0.5)[1] for rounds in (9, 10, 11))
+    assert even.tolist() == later.tolist() != odd.tolist()
+    fit = covey.kmeans(rows, init=rows[:2], p=0.5)
+    assert not fit.converged
+    assert "cycle" in fit.notices[0]

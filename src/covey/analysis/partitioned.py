@@ -17,7 +17,7 @@ from covey.analysis.parts import Part, Parts
 from covey.analysis.placement import Placement, from_one
 from covey.errors import CoveyError
 from covey.tables import Model, Outputs, Scaling, Table, dominance_notices, write_clustered
-from covey.tables.grid import counted, listed
+from covey.tables.missing import Gaps
 from covey.tables.scaling import Spread, extremes
 
 if TYPE_CHECKING:
@@ -214,21 +214,9 @@ def _missing(
     count = sum(tally.rows for tally in tallies)
     gapped = sum(len(tally.gapped) for tally in tallies)
     gaps = np.sum([tally.gaps for tally in tallies], axis=0)
-    where = listed([f"{columns[at]}: {gaps[at]:,}" for at in np.flatnonzero(gaps)])
-    if (gaps == count).any() or (policy == "omit" and 2 * gapped > count):
-        raise CoveyError(
-            f"{gapped:,} of the {count:,} rows have missing values ({where}); leave such "
-            "columns out with --ignore, or fill them with --missing mean"
-        )
-    if policy == "mean":
-        fill = np.sum([tally.sums for tally in tallies], axis=0) / (count - gaps)
-        notice = f"filled {counted(gaps.sum(), 'missing value')} with the column's mean ({where})"
-        return fill, (notice,) * bool(gapped)
-    notice = (
-        f"{counted(gapped, 'row')} with missing values ({where}) stayed out of the fit, and went "
-        "to the nearest cluster by the other columns"
-    )
-    return None, (notice,) * bool(gapped)
+    notices = Gaps("the data", columns, count, gapped, gaps).told(policy)
+    sums = np.sum([tally.sums for tally in tallies], axis=0)
+    return sums / (count - gaps) if policy == "mean" else None, notices
 
 
 def _pooled_scaling(method: str, found: list[tuple[float, Spread] | None]) -> Scaling:

@@ -38,6 +38,11 @@ class Shape:
         order[self.starts[: self.count]] = np.arange(self.count)
         return order
 
+    def spans(self) -> tuple[Integers, Integers, Integers]:
+        """In `order`, merge m joins starts[m] .. splits[m] to splits[m] .. stops[m]."""
+        starts = self.starts[self.count :]
+        return starts, self.starts[self.children[:, 1]], starts + self.sizes[self.count :]
+
     def roots(self, merges: int) -> Integers:
         """The clusters that are left after so many merges, from left to right."""
         later = np.append(self.children[merges:, :2], 2 * self.count - 2)

@@ -12,7 +12,6 @@ import numpy as np
 from covey.errors import TooFewRows, whole_number
 from covey.points import Progress, Workers
 from covey.points.arrays import Integers
-from covey.selection.branches import Branches
 from covey.selection.choice import Candidate, Choice
 from covey.selection.cloud import Cloud
 from covey.selection.gaps import real_gaps
@@ -46,18 +45,18 @@ def choose_level(
     whole_number("min_size", min_size)
     workers, given = Workers.of(threads, progress), ks is not None
     random = stream(seed)
-    branches, levels = Branches.of(tree), np.asarray(tree.levels.ks)[::-1]
+    levels = np.asarray(tree.levels.ks)[::-1]
     if ks is None:
         reach = max(levels.searchsorted(default_reach(tree.n), side="right"), 2)
         wanted = levels[:reach].tolist()
     elif not (wanted := [k for k in asked(ks, tree.n) if k <= tree.n]):
         raise TooFewRows(asked(ks, 1)[0], int(levels[-1]))
 
-    picks, sample = _sample(tree, branches, min(wanted[-1], default_reach(tree.n)), random)
+    picks, sample = _sample(tree, min(wanted[-1], default_reach(tree.n)), random)
     cloud = Cloud.of(sample, random)
     if single := tree.linkage == "single":
         grain = tree.norm.from_lengths(cloud.grain)
-        gaps = tree.n - real_gaps(tree.heights, branches, grain, max(min_size, 2))
+        gaps = tree.n - real_gaps(tree.heights, tree.shape, grain, max(min_size, 2))
         if not given:
             wanted = sorted({*wanted, *levels[levels.searchsorted(gaps)].tolist()})
     judge = Judge.of(sample, len(wanted), seed, workers)
@@ -70,10 +69,10 @@ def choose_level(
     table, evidence = _candidates(tree, [*wanted, *finest]), {}
     for at, k in enumerate(wanted):
         workers.report("Scoring", at, len(wanted))
-        labels = branches.labels(k, picks)
+        labels, sizes = _clusters(tree, k, picks)
         groups: int | None
         if single:
-            groups = _groups(branches.sizes(k), 1 + int((gaps <= k).sum()))
+            groups = _groups(sizes, 1 + int((gaps <= k).sum()))
         elif 1 < k <= len(picks) // 2 or 1 < k <= default_reach(tree.n):
             evidence[k] = examine(cloud, labels)
             groups = evidence[k].groups
@@ -99,16 +98,22 @@ def choose_level(
     )
 
 
-def _sample(
-    tree: Hierarchy, branches: Branches, k: int, random: np.random.Generator
-) -> tuple[Integers, Sample]:
+def _clusters(tree: Hierarchy, k: int, rows: Integers | slice) -> tuple[Integers, Integers]:
+    """The labels of some rows among k clusters, and the sizes: less work than a whole cut."""
+    shape = tree.shape
+    roots = shape.roots(tree.n - k)
+    places = shape.starts[: tree.n][rows]
+    return shape.starts[roots].searchsorted(places, side="right") - 1, shape.sizes[roots]
+
+
+def _sample(tree: Hierarchy, k: int, random: np.random.Generator) -> tuple[Integers, Sample]:
     values = tree.distances if tree.rows is None else tree.rows
     assert values is not None
     whole = Sample.of(values, None, tree.norm)
     above, size = (_MOST_EMBEDDED,) * 2 if whole.precomputed else (SAMPLED_ABOVE, SAMPLE_ROWS)
     if tree.n <= above:
         return np.arange(tree.n), whole
-    picks, stands_for = per_cluster(branches.labels(k), size, random)
+    picks, stands_for = per_cluster(_clusters(tree, k, slice(None))[0], size, random)
     return picks, whole.subset(picks, stands_for)
 
 

@@ -10,8 +10,8 @@ import math
 
 import numpy as np
 
+from covey.hierarchy.shape import Shape
 from covey.points.arrays import Floats, Integers
-from covey.selection.branches import Branches
 
 _MERGES_PER_SIZE = 100
 _MOST_STEPS = 2_000
@@ -23,14 +23,15 @@ _PILE = 0.02  # equal rows are a group in themselves from this share of all rows
 _STRICTNESS = 1.7
 
 
-def real_gaps(heights: Floats, branches: Branches, grain: float, least: int) -> Integers:
+def real_gaps(heights: Floats, tree: Shape, grain: float, least: int) -> Integers:
     """The merges, highest first, that part two groups of at least `least` rows each.
 
     `grain` is the step in which the values are recorded: no shorter step could have been seen.
     """
     n = len(heights) + 1
+    starts, splits, stops = tree.spans()
     steps = np.zeros(n)
-    steps[branches.splits] = np.maximum(heights, grain)
+    steps[splits] = np.maximum(heights, grain)
     distinct = np.count_nonzero(steps) + 1
     pile = max(_PILE * n, n / distinct * 3) if distinct > _FEW_DISTINCT else 2
     usual_shape = _shape(_thinned(steps))
@@ -42,7 +43,7 @@ def real_gaps(heights: Floats, branches: Branches, grain: float, least: int) -> 
         total = float(((own / height) ** shape).sum())
         return len(own) * math.log1p(1 / total) if total else math.inf
 
-    smaller = np.minimum(branches.splits - branches.starts, branches.stops - branches.splits)
+    smaller = np.minimum(splits - starts, stops - splits)
     smaller[heights <= grain * 1.001] = 0
     tested: set[int] = set()
     while least < n:
@@ -50,7 +51,7 @@ def real_gaps(heights: Floats, branches: Branches, grain: float, least: int) -> 
         least *= 4
     real = []
     for merge in sorted(tested, reverse=True):
-        start, split, stop = branches.starts[merge], branches.splits[merge], branches.stops[merge]
+        start, split, stop = starts[merge], splits[merge], stops[merge]
         sides = (surprise(heights[merge], *side) for side in ((start, split), (split, stop)))
         if all(side > _STRICTNESS * math.log(distinct) for side in sides):
             real.append(merge)

@@ -31,6 +31,38 @@ class Complete:
     notices: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class Gaps:
+    """How much is missing from one file, or from many."""
+
+    name: str
+    columns: tuple[str, ...]
+    rows: int
+    gapped: int  # rows that lack something
+    counts: NDArray[np.intp]  # for each column
+
+    def told(self, policy: str, first: str = "") -> tuple[str, ...]:
+        """The notice on what `policy` does about them; an error if too little would be left."""
+        if not self.gapped:
+            return ()
+        if empty := [self.columns[at] for at in np.flatnonzero(self.counts == self.rows)]:
+            raise CoveyError(f"{self.name} has no values in {listed(empty)}; leave it out")
+        worst = [at for at in np.argsort(-self.counts, kind="stable") if self.counts[at]]
+        where = listed([f"{self.columns[at]}: {self.counts[at]:,}" for at in worst])
+        if policy == "mean":
+            filled = counted(self.counts.sum(), "missing value")
+            return (f"filled {filled} with the column's mean ({where})",)
+        if 2 * self.gapped > self.rows:
+            raise CoveyError(
+                f"{self.gapped:,} of the {self.rows:,} rows of {self.name} have missing values "
+                f"({where}); leave such columns out with --ignore, or fill them with --missing mean"
+            )
+        return (
+            f"{counted(self.gapped, 'row')} with missing values ({where}{first}) stayed out of "
+            "the fit, and went to the nearest cluster by the other columns",
+        )
+
+
 def row_blocks(values: NDArray[Any]) -> Iterator[NDArray[Any]]:
     """Runs of rows that fit in the cache, so that a memory-mapped array is never copied whole."""
     step = max(1, _BLOCK_CELLS // values.shape[1])
@@ -49,36 +81,22 @@ def complete_rows(table: Table, missing: str = "omit") -> Complete:
         raise CoveyError(
             f"{table.name}, {table.where(int(infinite.argmax()))}: a value is infinite"
         )
-    gaps = np.asarray(sum(np.isnan(block).sum(axis=0) for block in row_blocks(values)))
-    if (gaps == len(values)).any():
-        empty = [table.columns[at] for at in np.flatnonzero(gaps == len(values))]
-        raise CoveyError(f"{table.name} has no values in {listed(empty)}; leave it out")
-    worst = [at for at in np.argsort(-gaps, kind="stable") if gaps[at]]
-    columns = listed([f"{table.columns[at]}: {gaps[at]:,}" for at in worst])
+    gapped = np.concatenate([np.isnan(block).any(axis=1) for block in row_blocks(values)])
+    omitted, kept = np.flatnonzero(gapped), np.flatnonzero(~gapped)
+    counts = np.asarray(sum(np.isnan(block).sum(axis=0) for block in row_blocks(values)))
+    first = f"; first on {table.where(omitted[0])}" if len(omitted) else ""
+    notices = Gaps(table.name, table.columns, len(values), len(omitted), counts).told(
+        missing, first
+    )
 
     if missing == "mean":
         sums = sum(np.nansum(block, axis=0, dtype=np.float64) for block in row_blocks(values))
-        fill = np.asarray(sums / (len(values) - gaps))
-        if whole:
-            return Complete(values, fill=fill)
-        notice = f"filled {counted(gaps.sum(), 'missing value')} with the column's mean ({columns})"
-        return Complete(np.where(np.isnan(values), fill, values), fill=fill, notices=(notice,))
-
-    gapped = np.concatenate([np.isnan(block).any(axis=1) for block in row_blocks(values)])
-    omitted, kept = np.flatnonzero(gapped), np.flatnonzero(~gapped)
-    if len(omitted) > len(kept):
-        raise CoveyError(
-            f"{len(omitted):,} of the {len(values):,} rows of {table.name} have missing values "
-            f"({columns}); leave such columns out with --ignore, or fill them with --missing mean"
-        )
-    notices = [
-        f"{counted(len(omitted), 'row')} with missing values ({columns}; first on "
-        f"{table.where(omitted[0])}) stayed out of the fit, and went to the nearest cluster by "
-        "the other columns"
-    ]
+        fill = np.asarray(sums / (len(values) - counts))
+        filled = values if whole else np.where(np.isnan(values), fill, values)
+        return Complete(filled, fill=fill, notices=notices)
     if empty_rows := int(np.isnan(values[omitted]).all(axis=1).sum()):
-        notices.append(f"{counted(empty_rows, 'row')} with no values at all got no cluster")
-    return Complete(values[kept], kept, omitted, notices=tuple(notices))
+        notices += (f"{counted(empty_rows, 'row')} with no values at all got no cluster",)
+    return Complete(values[kept], kept, omitted, notices=notices)
 
 
 def assign_rows(

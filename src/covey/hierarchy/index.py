@@ -70,7 +70,9 @@ class RowIndex:
     @classmethod
     def of(cls, rows: Floats, p: float, workers: Workers, also: Floats | None = None) -> "RowIndex":
         """`also` holds any other rows that will be searched from."""
-        screen = screen_for(p, [(middle_of(rows), float(rows.min()), float(rows.max()))], also)
+        screen = screen_for(
+            p, [(middle_of(rows), float(rows.min()), float(rows.max()))], also, short=False
+        )
         if p != math.inf and len(rows) <= _FLOAT32_ROWS:
             order, axes = tree_order(rows, LANES, workers)
             if _resolves(screen, rows, order):

@@ -20,11 +20,18 @@ from covey.kernels.vector import (
     Vector,
     aligned,
     at,
+    bit_count,
+    choose,
     least,
     load,
+    load_some,
     lowest_bit,
     minimum,
+    prefetch,
     put,
+    splat,
+    store,
+    store_some,
     where,
 )
 
@@ -49,12 +56,13 @@ class Workspace(NamedTuple):
     counts: Array  # (groups,)
     nearest: Array  # (chunk, groups) the least screened distance in each group, or NaN
     best: Array  # (chunk,) the least of all
-    place: Array  # (chunk,) where that centre sits
-    runner_up: Array  # (chunk,) the next least in its group
+    panel: Array  # (chunk,) where that was found
+    screened: Array  # (chunk + 1, LANES) that panel's distances; the last is a bin for the others
+    runner_up: Array  # (chunk,) the least in the other panels of its group
 
 
 def workspace(groups: int, width: int) -> Workspace:
-    chunk = min(max(2**17 // (width + 2 * groups), 32), 1024)  # the chunk stays in L2 cache
+    chunk = min(max(2**17 // (width + 2 * groups), 32), 256)  # the chunk stays in L2 cache
     return Workspace(
         np.empty(chunk, np.int64),
         aligned((chunk, width + 1), np.float32),
@@ -63,6 +71,7 @@ def workspace(groups: int, width: int) -> Workspace:
         np.empty((chunk, groups), np.float32),
         np.empty(chunk, np.float32),
         np.empty(chunk, np.int64),
+        aligned((chunk + 1, LANES), np.float32),
         np.empty(chunk, np.float32),
     )
 
@@ -80,16 +89,25 @@ def assign(
     space: Workspace,
 ) -> int:
     """Bring labels and bounds up to date in rows start .. stop. Returns how many were tied."""
-    count, chunk = lower.shape[1], len(space.rows)
+    count, chunk, width = lower.shape[1], len(space.rows), rows.shape[1]
     ties = 0
-    row = start
-    while row < stop:
+    while start < stop:
+        doubted = slots = 0
+        while start < stop and doubted < chunk:
+            put(space.rows, doubted, start)
+            doubted += _age(groups, start, at(labels, start), upper, lower)
+            start += 1
         for group in range(count):
-            space.counts[group] = 0
-        slots = 0
-        while row < stop and slots < chunk:
-            slots += _enlist(screen, rows, row, groups, labels[row], upper, lower, space, slots)
-            row += 1
+            put(space.counts, group, 0)
+        for entry in range(doubted):
+            row, coming = at(space.rows, entry), at(space.rows, minimum(entry + 3, doubted - 1))
+            for column in range(0, minimum(width, 256), 8):
+                prefetch(rows, coming * width + column)
+            label = at(labels, row)
+            put(upper, row, gauge_above(screen, rows, row, groups.centers, label))
+            if _enlist(row, at(groups.group_of, label), at(upper, row), lower, space, slots):
+                stage(screen, rows, row, space.staged, slots)
+                slots += 1
         for group in range(count):
             _screen_group(screen, groups, group, space)
         for slot in range(slots):
@@ -98,42 +116,46 @@ def assign(
 
 
 @inline
-def _enlist(
-    screen: Screen,
-    rows: Array,
-    row: int,
-    groups: Groups,
-    label: int,
-    upper: Array,
-    lower: Array,
-    space: Workspace,
-    slot: int,
-) -> bool:
-    """Age a row's bounds. If they no longer prove its label, put it in `slot` and return True."""
+def _age(groups: Groups, row: int, label: int, upper: Array, lower: Array) -> bool:
+    """Loosen a row's bounds by the drift. Returns whether they no longer prove its label."""
     count = lower.shape[1]
     bound = (at(upper, row) + at(groups.drift, label)) * ROUND_UP
-    open_groups = 0
+    put(upper, row, bound)
+    doubted = False
     for group in range(count):
         aged = (at(lower, row * count + group) - at(groups.group_drift, group)) * ROUND_DOWN
         put(lower, row * count + group, aged)
-        open_groups += not aged > bound
-    if open_groups:
-        bound = gauge_above(screen, rows, row, groups.centers, label)
-        open_groups = 0
-        for group in range(count):
-            open_groups += not at(lower, row * count + group) > bound
-    put(upper, row, bound)
-    if not open_groups:
-        return False
-    stage(screen, rows, row, space.staged, slot)
-    space.rows[slot], space.best[slot] = row, math.inf
-    own = at(groups.group_of, label)
-    for group in range(count):
-        needed = (group == own) | (not at(lower, row * count + group) > bound)
-        put(space.nearest, slot * count + group, math.inf if needed else math.nan)
-        put(space.wanted, group * len(space.rows) + at(space.counts, group), slot)
-        put(space.counts, group, at(space.counts, group) + needed)
-    return True
+        doubted |= not aged > bound
+    return doubted
+
+
+@inline
+def _enlist(row: int, own: int, bound: float, lower: Array, space: Workspace, slot: int) -> bool:
+    """Put a row in `slot` for its own group and those within `bound`, if there are any."""
+    count = lower.shape[1]
+    wanted = 0
+    for first in range(0, count, LANES):
+        some = minimum(count - first, LANES)
+        near = (load_some(lower, row * count + first, some) <= bound) & ((1 << some) - 1)
+        wanted |= near
+        others = near & ~(1 << (own - first)) if first <= own < first + LANES else near
+        marks = where(others, math.inf, splat(lower, math.nan))
+        store_some(space.nearest, slot * count + first, some, marks)
+        while others:
+            _want(space, first + lowest_bit(others), slot)
+            others &= others - 1
+    if wanted:
+        _want(space, own, slot)
+        put(space.nearest, slot * count + own, math.inf)
+        put(space.rows, slot, row)
+        put(space.best, slot, math.inf)
+    return wanted != 0
+
+
+@inline
+def _want(space: Workspace, group: int, slot: int) -> None:
+    put(space.wanted, group * len(space.rows) + at(space.counts, group), slot)
+    put(space.counts, group, at(space.counts, group) + 1)
 
 
 @inline
@@ -155,16 +177,16 @@ def _screen_group(screen: Screen, groups: Groups, group: int, space: Workspace) 
 
 @inline
 def _record(reduced: Vector, slot: int, group: int, panel: int, space: Workspace) -> None:
+    """Note one panel's distances from a row, without a branch, since none could be predicted."""
     cell = slot * space.nearest.shape[1] + group
     smallest, earlier, best = least(reduced), at(space.nearest, cell), at(space.best, slot)
+    better, runner_up = smallest < best, at(space.runner_up, slot)
+    runner_up = choose(earlier == best, minimum(runner_up, smallest), runner_up)
     put(space.nearest, cell, minimum(smallest, earlier))
-    if smallest < best:
-        lane = lowest_bit(reduced <= smallest)
-        put(space.best, slot, smallest)
-        put(space.place, slot, panel * LANES + lane)
-        put(space.runner_up, slot, minimum(earlier, least(where(1 << lane, math.inf, reduced))))
-    elif earlier == best:
-        put(space.runner_up, slot, minimum(at(space.runner_up, slot), smallest))
+    put(space.best, slot, minimum(smallest, best))
+    put(space.panel, slot, choose(better, panel, at(space.panel, slot)))
+    put(space.runner_up, slot, choose(better, earlier, runner_up))
+    store(space.screened, choose(better, slot, len(space.rows)) * LANES, reduced)
 
 
 @inline
@@ -179,24 +201,30 @@ def _decide(
     slot: int,
 ) -> bool:
     """Set a screened row's label and bounds. Returns whether it is tied between centres."""
-    row, count = space.rows[slot], lower.shape[1]
-    size = space.staged[slot, rows.shape[1]]
-    label = groups.order[space.place[slot]]
-    bound = at_most(screen, space.best[slot], size)
+    row, count, best = at(space.rows, slot), lower.shape[1], at(space.best, slot)
+    size, screened = space.staged[slot, rows.shape[1]], load(space.screened, slot * LANES)
+    lane = lowest_bit(screened <= best)
+    label = at(groups.order, at(space.panel, slot) * LANES + lane)
+    runner_up = minimum(at(space.runner_up, slot), least(where(1 << lane, math.inf, screened)))
+    bound = at_most(screen, best, size)
     limit = cutoff(screen, bound, size)
     rivals = 0
-    for group in range(count):
-        reduced = at(space.nearest, slot * count + group)
-        if not math.isnan(reduced):
-            put(lower, row * count + group, at_least(screen, reduced, size) * ROUND_DOWN)
-            rivals += reduced <= limit
+    for first in range(0, count, LANES):
+        some, cell = minimum(count - first, LANES), row * count + first
+        reduced = load_some(space.nearest, slot * count + first, some)
+        fresh = at_least(screen, reduced, size) * ROUND_DOWN
+        store_some(
+            lower, cell, some, where(reduced == reduced, fresh, load_some(lower, cell, some))
+        )
+        rivals += bit_count((reduced <= limit) & ((1 << some) - 1))
     tied = False
-    if rivals > 1 or space.runner_up[slot] <= limit:
+    if rivals > 1 or runner_up <= limit:
         label, tied = _settle(screen, rows, groups, space, slot, limit)
     else:
-        others = at_least(screen, space.runner_up[slot], size)
-        put(lower, row * count + groups.group_of[label], others * ROUND_DOWN)
-    labels[row], upper[row] = label, bound * ROUND_UP
+        others = at_least(screen, runner_up, size)
+        put(lower, row * count + at(groups.group_of, label), others * ROUND_DOWN)
+    put(labels, row, label)
+    put(upper, row, bound * ROUND_UP)
     return tied
 
 

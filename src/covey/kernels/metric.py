@@ -38,6 +38,12 @@ class Dot(NamedTuple):
     p: float
 
 
+class Short(NamedTuple):
+    """`Dot` on rows rounded to 16 bits: half the work again. Only the tile can read such rows."""
+
+    p: float
+
+
 class Manhattan(NamedTuple):
     p: float
 
@@ -94,6 +100,7 @@ fold = by_type(
     {
         Euclidean: _fold_square,
         Dot: _fold_square,
+        Short: _fold_square,
         Manhattan: lambda metric, reduced, gap: reduced + absolute(gap),
         Chebyshev: lambda metric, reduced, gap: maximum(reduced, absolute(gap)),
         Whole: _fold_whole,
@@ -105,7 +112,7 @@ fold = by_type(
 
 def _by_family(squares: Any, powers: Any, plain: Any) -> Any:
     return by_type(
-        dict.fromkeys((Euclidean, Dot), squares)
+        dict.fromkeys((Euclidean, Dot, Short), squares)
         | dict.fromkeys((Whole, Fractional), powers)
         | dict.fromkeys((Manhattan, Chebyshev, Steep), plain)
     )
@@ -151,7 +158,7 @@ def _join_steep(metric: Metric, lanes: Number) -> Number:
 # One reduced distance from a vector whose lanes each folded some of the columns.
 _join = by_type(
     dict.fromkeys(
-        (Euclidean, Dot, Manhattan, Whole, Fractional), lambda metric, lanes: total(lanes)
+        (Euclidean, Dot, Short, Manhattan, Whole, Fractional), lambda metric, lanes: total(lanes)
     )
     | {Chebyshev: lambda metric, lanes: most(lanes), Steep: _join_steep}
 )

@@ -16,8 +16,13 @@ from covey.kernels.screen import Screen, at_least, at_most, cutoff
 from covey.kernels.tile import pack, sizes_of, stage, tile_from
 from covey.kernels.vector import (
     LANES,
+    Vector,
     aligned,
     at,
+    bit_count,
+    load,
+    look_up,
+    lowest_bit,
     maximum,
     minimum,
     prefetch,
@@ -43,7 +48,7 @@ class Workspace(NamedTuple):
 
 def workspace(k: int, width: int) -> Workspace:
     return Workspace(
-        np.empty(_CHUNK, np.int64),
+        np.empty(_CHUNK + 8, np.int64),
         aligned((1, width + 1, LANES), np.float32),
         aligned((k + 3, LANES), np.float32),
         aligned((3, LANES), np.float32),
@@ -92,32 +97,63 @@ def assign(
     picks, results, width = space.picks, space.results, rows.shape[1]
     ties = 0
     for chunk in range(start, stop, _CHUNK):
-        count = 0
-        for row in range(chunk, minimum(chunk + _CHUNK, stop)):
-            margin = (at(margins, row) - at(loss, at(labels, row))) * ROUND_DOWN
-            put(margins, row, margin)
-            put(picks, count, row)
-            count += not margin > 0
+        count = _age(loss, labels, margins, chunk, minimum(chunk + _CHUNK, stop), picks)
         for first in range(0, count, LANES):
             pack(screen, rows, picks, first, count, space.panels, 0)
             if width >= 8:
                 for slot in range(first + LANES, minimum(first + 2 * LANES, count)):
                     prefetch(rows, at(picks, slot) * width)
                     prefetch(rows, at(picks, slot) * width + minimum(width - 1, 16))
-            _screen_panel(screen, staged, space)
-            for lane in range(minimum(LANES, count - first)):
+            doubtful = _screen_panel(screen, staged, space)
+            lanes = minimum(LANES, count - first)
+            for lane in range(lanes):
                 row = at(picks, first + lane)
-                label, margin = widen(at(results, lane)), at(results, LANES + lane)
-                if not margin > 0:
-                    label, tied = _settle(screen.metric.p, rows, row, centers, space, lane)
-                    ties += tied
+                put(labels, row, widen(at(results, lane)))
+                put(margins, row, at(results, LANES + lane))
+            doubtful &= (1 << lanes) - 1
+            while doubtful:
+                lane = lowest_bit(doubtful)
+                doubtful &= doubtful - 1
+                row = at(picks, first + lane)
+                label, tied = _settle(screen.metric.p, rows, row, centers, space, lane)
                 put(labels, row, label)
-                put(margins, row, margin)
+                ties += tied
     return ties
 
 
 @inline
-def _screen_panel(screen: Screen, staged: Array, space: Workspace) -> None:
+def _not_positive(margins: Vector) -> int:
+    positive: int = margins > 0.0
+    return ~positive & ((1 << LANES) - 1)
+
+
+@inline
+def _age(loss: Array, labels: Array, margins: Array, start: int, stop: int, picks: Array) -> int:
+    """Take the losses off the margins, and pick the rows with none left. Returns how many."""
+    count = 0
+    while start + LANES <= stop:
+        left = (load(margins, start) - look_up(loss, labels, start)) * ROUND_DOWN
+        store(margins, start, left)
+        spent = _not_positive(left)
+        place, count = count, count + bit_count(spent)
+        # Eight at a time, wanted or not, spares most of the mispredicted branches.
+        while True:
+            for extra in range(8):
+                put(picks, place + extra, start + lowest_bit(spent | 1 << LANES))
+                spent &= spent - 1
+            place += 8
+            if not spent:
+                break
+        start += LANES
+    for row in range(start, stop):
+        put(picks, count, row)
+        count += 1
+    return count
+
+
+@inline
+def _screen_panel(screen: Screen, staged: Array, space: Workspace) -> int:
+    """Fill in the results for the packed rows. Returns the lanes that it cannot call."""
     k, panels = len(staged), space.panels
     best = second = splat(panels, math.inf)
     label = splat(panels, 0.0)
@@ -132,9 +168,13 @@ def _screen_panel(screen: Screen, staged: Array, space: Workspace) -> None:
             center += 1
     sizes = sizes_of(panels, 0)
     nearest = at_most(screen, best, sizes)
+    margin = at_least(screen, second, sizes) - nearest
     store(space.results, 0, label)
-    store(space.results, LANES, at_least(screen, second, sizes) - nearest)
-    store(space.results, 2 * LANES, cutoff(screen, nearest, sizes))
+    store(space.results, LANES, margin)
+    doubtful = _not_positive(margin)
+    if doubtful:
+        store(space.results, 2 * LANES, cutoff(screen, nearest, sizes))
+    return doubtful
 
 
 @helper

@@ -10,9 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from covey.kernels import shorts
 from covey.kernels.jit import Array, Number, inline
-from covey.kernels.metric import STEEP, Dot, Metric, gauge, metric_for, ungauge
+from covey.kernels.metric import STEEP, Dot, Metric, Short, gauge, metric_for, ungauge
 from covey.kernels.vector import maximum
+
+# From this many columns the dot-product forms pay for their wider error bounds.
+_DOT_COLUMNS = 16
 
 
 class Screen(NamedTuple):
@@ -25,10 +29,16 @@ class Screen(NamedTuple):
     floor: float  # error from underflow
 
 
-def make_screen(
-    p: float, origin: Array, reach: float, dtype: Any = np.float32, *, dot: bool = False
-) -> Screen:
+def quickest_metric(p: float, width: int, *, short: bool) -> Metric:
+    """The arithmetic for a float32 screen. `short` says that only the tile will read the rows."""
+    if p != 2 or width < _DOT_COLUMNS:
+        return metric_for(p)
+    return Short(p) if short and shorts.FAST and width <= shorts.MOST_COLUMNS else Dot(p)
+
+
+def make_screen(metric: Metric, origin: Array, reach: float, dtype: Any = np.float32) -> Screen:
     """The screen in `dtype` for rows whose values lie within `reach` of the origin's."""
+    p = metric.p
     info, width = np.finfo(dtype), len(origin)
     rounding = float(info.eps) / 2
     # The largest gap's power stays far below overflow, which leaves the most room underneath.
@@ -44,9 +54,13 @@ def make_screen(
     if p not in (1, 2, math.inf):
         arithmetic = 4 * arithmetic + 8 * info.maxexp * rounding  # see `power`
     # A dot-product distance errs by (d + 4) roundings of (|x| + |y|)^2 <= 5 |x|^2 + 5 |x - y|^2.
-    cancellation = 5 * (width + 4) * rounding if dot and p == 2 else 0.0
+    cancellation = 5 * (width + 4) * rounding if isinstance(metric, Dot) else 0.0
+    if isinstance(metric, Short):
+        # Each value moves by up to half a step, and then the sums over columns are exact.
+        moved += 0.505 * math.sqrt(width) / shorts.STEPS + 4 * rounding
+        cancellation = 5 * 12 * rounding
     return Screen(
-        metric=Dot(p) if cancellation else metric_for(p),
+        metric=metric,
         origin=origin,
         scale=origin.dtype.type(math.ldexp(1, exponent)),
         stretch=(1 + arithmetic + cancellation) / (1 - moved),

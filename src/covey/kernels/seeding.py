@@ -1,211 +1,189 @@
-"""The two passes of one greedy k-means++ step, pruned by the triangle inequality (Raff 2021).
+"""One step of greedy k-means++, as one pass over rows that are packed once.
 
-A row cannot be nearer to a candidate that is at least twice as far from the row's own seed.
+The pass both adopts the last step's winner and scores this step's candidates. It skips a panel
+whose rows are all much nearer to one seed than those are (Raff 2021).
 """
 
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from covey.kernels.jit import Array, inline, kernel
-from covey.kernels.metric import gauge, reduced_between, square, ungauge
-from covey.kernels.nearest import ROUND_UP
-from covey.kernels.screen import Screen, cutoff
-from covey.kernels.sums import weight_of
-from covey.kernels.tile import pack, sizes_of, stage, tile_from
+from covey.kernels.jit import Array, helper, inline, kernel
+from covey.kernels.metric import reduced_between, square, ungauge
+from covey.kernels.screen import Screen
+from covey.kernels.tile import sizes_of, stage, tile, tile_from
 from covey.kernels.vector import (
-    DOUBLES,
     LANES,
-    aligned,
+    Vector,
     at,
+    fma,
     load,
     lowest_bit,
-    maximum,
     minimum,
     put,
     splat,
     store,
     total,
+    where,
 )
 
-MOST_CANDIDATES = 12
-BLOCK = 2048
+BLOCK = 32  # panels
+_CEILING = 1e30  # on a squared distance, which below p = 1 could overflow float32
+_TRUSTED = 64  # a screened gauge stands if it is this many times its error bound
 
 
 class Coverage(NamedTuple):
-    """How near the seeds so far are to each row, in the screen's units."""
+    """How near the seeds are to each row, in the screen's units. Rows go by their place."""
 
-    owner: Array  # (n,) the nearest seed
-    reach: Array  # (n,) the gauge to it, in float32
-    cost: Array  # (n,) the row's weight times its squared distance
-    block_cost: Array  # (blocks,)
-    picks: Array  # (blocks, BLOCK) the rows that this step screened, from their block's start
-    counts: Array  # (blocks,) how many
-    nearer: Array  # (blocks, BLOCK / LANES, MOST_CANDIDATES) lanes that each candidate may win
-    gains: Array  # (blocks, MOST_CANDIDATES) the cost that each candidate would save
-
-
-def coverage(count: int) -> Coverage:
-    blocks = -(-count // BLOCK)
-    return Coverage(
-        np.zeros(count, np.int32),
-        np.full(count, np.inf, np.float32),
-        np.zeros(count),
-        np.zeros(blocks),
-        np.empty((blocks, BLOCK), np.int32),
-        np.zeros(blocks, np.int64),
-        np.empty((blocks, BLOCK // LANES, MOST_CANDIDATES), np.int64),
-        np.zeros((blocks, MOST_CANDIDATES)),
-    )
+    rows: Array  # (n, d)
+    order: Array  # (panels * LANES,) the row in each place
+    panels: Array
+    weights: Array  # (panels * LANES,) in float32, and 0 in spare lanes
+    owner: Array  # (panels * LANES,) the nearest seed, in float32
+    squared: Array  # (panels * LANES,) the squared distance to it, in float32
+    panel_cost: Array  # (panels,) weights times squared distances
+    anchor: Array  # (panels,) a seed
+    clearance: Array  # (panels,) no point whose squared distance from it is more can win a lane
+    left: Array  # (trials, blocks) the cost that each candidate would leave
 
 
-def workspace(width: int) -> tuple[Array, Array]:
-    return aligned((1, width + 1, LANES), np.float32), aligned((MOST_CANDIDATES + 2, LANES), "f4")
+class Step(NamedTuple):
+    seeds: Array  # (k,) rows
+    chosen: Array  # (trials + 1,) the candidate rows, then the last seed
+    staged: Array  # (trials + 1, d + 1)
+    apart: Array  # (k,) from each anchor to the nearest of them, squared
 
 
 @kernel
 def propose(
-    screen: Screen,
-    rows: Array,
-    cover: Coverage,
-    draws: Array,
-    seeds: Array,
-    candidates: Array,
-    staged: Array,
-    safe: Array,
+    screen: Screen, cover: Coverage, step: Step, seed: int, anchors: int, draws: Array, lanes: Array
 ) -> None:
-    """Draw candidate rows in proportion to their cost, and stage them.
-
-    Rows within safe[seed] of their seed are out of every candidate's reach.
-    """
-    overall = 0.0
-    for block in range(len(cover.block_cost)):
-        overall += cover.block_cost[block]
-    for seed in range(len(seeds)):
-        safe[seed] = math.inf
-    for slot in range(len(draws)):
-        row = draw_by_blocks(cover.block_cost, cover.cost, BLOCK, draws[slot] * overall)
-        candidates[slot] = row
-        stage(screen, rows, row, staged, slot)
-        for seed in range(len(seeds)):
-            reduced = reduced_between(screen.metric, rows, row, rows, seeds[seed], screen.scale)
-            safe[seed] = minimum(safe[seed], gauge(screen.metric, reduced) * 0.49999)
+    """Make the best candidate seed number `seed`, and draw the next in proportion to their cost."""
+    trials, blocks = cover.left.shape
+    best, lowest = 0, math.inf
+    for trial in range(trials):
+        cost = 0.0
+        for block in range(blocks):
+            cost += at(cover.left, trial * blocks + block)
+        if cost < lowest:
+            best, lowest = trial, cost
+    step.seeds[seed] = step.chosen[best]
+    for anchor in range(anchors):
+        step.apart[anchor] = math.inf
+    for slot in range(trials, -1, -1):
+        row = step.seeds[seed]
+        if slot < trials:
+            block, rest = draw(cover.left, best * blocks, blocks, draws[slot] * lowest)
+            first = block * BLOCK
+            count = minimum(BLOCK, len(cover.panels) - first)
+            for panel in range(first, first + count):
+                _adopt(screen, cover, step, seed, panel, lanes)
+            panel, rest = draw(cover.panel_cost, first, count, rest)
+            place = (first + panel) * LANES
+            store(lanes, 0, load(cover.squared, place) * load(cover.weights, place))
+            row = cover.order[place + draw(lanes, 0, LANES, rest)[0]]
+        step.chosen[slot] = row
+        stage(screen, cover.rows, row, step.staged, slot)
+        for anchor in range(anchors):
+            squared = _exact(screen, cover.rows, row, step.seeds[anchor])
+            step.apart[anchor] = minimum(step.apart[anchor], squared)
 
 
 @inline
-def _draw(shares: Array, start: int, stop: int, target: float) -> tuple[int, float]:
-    """The positive share in which a running sum passes `target`, and how far in that is."""
-    last = start
-    for index in range(start, stop):
-        if at(shares, index) > 0:
+def draw(shares: Array, start: int, count: int, target: float) -> tuple[int, float]:
+    """The positive share, from `start`, in which a running sum passes `target`; and how far in."""
+    last = 0
+    for index in range(count):
+        share = at(shares, start + index)
+        if share > 0:
             last = index
-            if target < at(shares, index):
+            if target < share:
                 break
-            target -= at(shares, index)
+            target -= share
     return last, target
-
-
-@inline
-def draw_by_blocks(block_shares: Array, shares: Array, size: int, target: float) -> int:
-    block, rest = _draw(block_shares, 0, len(block_shares), target)
-    return _draw(shares, block * size, minimum((block + 1) * size, len(shares)), rest)[0]
 
 
 @kernel
 def score(
-    screen: Screen,
-    rows: Array,
-    weights: Array,
-    start: int,
-    stop: int,
-    cover: Coverage,
-    staged: Array,
-    safe: Array,
-    panels: Array,
-    lanes: Array,
+    screen: Screen, cover: Coverage, step: Step, seed: int, start: int, stop: int, lanes: Array
 ) -> None:
-    """Screen the candidates against blocks start .. stop."""
-    metric, trials = screen.metric, len(staged)
+    """Adopt seed number `seed` in blocks start .. stop, and score the candidates there.
+
+    `lanes` is (trials + 1, LANES) of scratch.
+    """
+    trials = len(cover.left)
     for block in range(start, stop):
-        base = block * BLOCK
-        members, picks = rows[base : base + BLOCK], cover.picks[block]
-        count = 0
-        for row in range(len(members)):
-            put(picks, count, row)
-            count += at(cover.reach, base + row) >= at(safe, at(cover.owner, base + row))
-        cover.counts[block] = count
-        for cell in range(2 * LANES, (trials + 2) * LANES):
-            put(lanes, cell, 0.0)
-        for first in range(0, count, LANES):
-            pack(screen, members, picks, first, count, panels, 0)
-            for lane in range(LANES):
-                row = base + at(picks, minimum(first + lane, count - 1))
-                put(lanes, lane, at(cover.reach, row))
-                put(lanes, LANES + lane, weight_of(weights, row) if first + lane < count else 0.0)
-            reach, weight = load(lanes, 0), load(lanes, LANES)
-            limit = cutoff(screen, reach, sizes_of(panels, 0))
-            cost = square(metric, ungauge(metric, reach))
-            for leading in range(0, trials, 4):
-                trial = leading
-                for reduced in tile_from(metric, panels, 0, staged, leading, trials):
+        skipped = 0.0
+        for trial in range(1, trials + 1):
+            store(lanes, trial * LANES, splat(lanes, 0.0))
+        for panel in range(block * BLOCK, minimum((block + 1) * BLOCK, len(cover.panels))):
+            if at(step.apart, at(cover.anchor, panel)) > at(cover.clearance, panel):
+                skipped += at(cover.panel_cost, panel)
+                continue
+            _adopt(screen, cover, step, seed, panel, lanes)
+            known, weights = load(cover.squared, panel * LANES), load(cover.weights, panel * LANES)
+            for first in range(0, trials, 4):
+                trial = first
+                for reduced in tile_from(
+                    screen.metric, cover.panels, panel, step.staged, first, trials
+                ):
                     if trial < trials:
-                        cover.nearer[block, first // LANES, trial] = reduced <= limit
-                        saved = maximum(cost - square(metric, reduced), 0.0) * weight
-                        store(lanes, (trial + 2) * LANES, load(lanes, (trial + 2) * LANES) + saved)
+                        left = _nearer(screen, cover, step, trial, panel, reduced, known, lanes)
+                        cell = (trial + 1) * LANES
+                        store(lanes, cell, fma(left, weights, load(lanes, cell)))
                     trial += 1
         for trial in range(trials):
-            cover.gains[block, trial] = total(load(lanes, (trial + 2) * LANES))
-
-
-@kernel
-def adopt(
-    screen: Screen,
-    rows: Array,
-    weights: Array,
-    start: int,
-    stop: int,
-    cover: Coverage,
-    trial: int,
-    chosen: int,
-    seed: int,
-) -> None:
-    """Make rows[chosen], which was candidate `trial`, seed number `seed` in blocks start .. stop.
-
-    The first seed, which no pass has screened, takes every row.
-    """
-    metric = screen.metric
-    for block in range(start, stop):
-        base = block * BLOCK
-        size = minimum(BLOCK, len(rows) - base)
-        count = cover.counts[block] if seed else size
-        change = 0.0
-        for first in range(0, count, LANES):
-            lanes = cover.nearer[block, first // LANES, trial] if seed else -1
-            lanes &= (1 << minimum(LANES, count - first)) - 1
-            while lanes:
-                slot = first + lowest_bit(lanes)
-                lanes &= lanes - 1
-                row = base + (at(cover.picks, base + slot) if seed else slot)
-                reduced = reduced_between(metric, rows, row, rows, chosen, screen.scale)
-                cost = square(metric, reduced) * weight_of(weights, row)
-                if cost < at(cover.cost, row) or seed == 0:
-                    change += at(cover.cost, row) - cost
-                    put(cover.cost, row, cost)
-                    put(cover.reach, row, gauge(metric, reduced) * ROUND_UP)
-                    put(cover.owner, row, seed)
-        if change:
-            # Summed afresh: subtracting would leave an outlier's rounding error behind.
-            cover.block_cost[block] = _sum(cover.cost, base, base + size)
+            cover.left[trial, block] = skipped + total(load(lanes, (trial + 1) * LANES))
 
 
 @inline
-def _sum(values: Array, start: int, stop: int) -> float:
-    lanes = splat(values, 0.0)
-    while start + DOUBLES <= stop:
-        lanes = lanes + load(values, start)
-        start += DOUBLES
-    summed: float = total(lanes)
-    for index in range(start, stop):
-        summed += at(values, index)
-    return summed
+def _adopt(
+    screen: Screen, cover: Coverage, step: Step, seed: int, panel: int, lanes: Array
+) -> None:
+    place, slot = panel * LANES, len(cover.left)
+    reduced = tile(screen.metric, cover.panels, panel, step.staged, slot, slot, slot, slot)[0]
+    known = load(cover.squared, place)
+    squared = _nearer(screen, cover, step, slot, panel, reduced, known, lanes)
+    won = squared < known
+    if won:
+        store(cover.squared, place, squared)
+        store(cover.owner, place, where(won, seed, load(cover.owner, place)))
+        put(cover.panel_cost, panel, total(squared * load(cover.weights, place)))
+
+
+@inline
+def _nearer(
+    screen: Screen,
+    cover: Coverage,
+    step: Step,
+    slot: int,
+    panel: int,
+    reduced: Vector,
+    known: Vector,
+    lanes: Array,
+) -> Vector:
+    """The lesser of `known` and the squared distances to a chosen row, which `reduced` screens."""
+    share = ungauge(screen.metric, _TRUSTED * screen.blur) + _TRUSTED * screen.cancellation
+    doubtful = reduced < fma(sizes_of(cover.panels, panel), share, _TRUSTED * screen.floor)
+    squared = minimum(square(screen.metric, reduced), _CEILING)
+    if doubtful:
+        store(lanes, 0, where(doubtful, 0.0, squared))
+        _recheck(screen, cover, at(step.chosen, slot), panel, doubtful & (known > 0.0), lanes)
+        squared = load(lanes, 0)
+    return minimum(squared, known)
+
+
+@helper
+def _recheck(
+    screen: Screen, cover: Coverage, row: int, panel: int, doubtful: int, lanes: Array
+) -> None:
+    while doubtful:
+        lane = lowest_bit(doubtful)
+        doubtful &= doubtful - 1
+        put(lanes, lane, _exact(screen, cover.rows, at(cover.order, panel * LANES + lane), row))
+
+
+@inline
+def _exact(screen: Screen, rows: Array, a: int, b: int) -> float:
+    reduced = reduced_between(screen.metric, rows, a, rows, b, screen.scale)
+    squared: float = minimum(square(screen.metric, reduced), _CEILING)
+    return squared

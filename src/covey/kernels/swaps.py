@@ -13,7 +13,7 @@ import numpy as np
 from covey.kernels.jit import Array, helper, inline, kernel
 from covey.kernels.metric import reduced_between
 from covey.kernels.screen import Screen
-from covey.kernels.seeding import draw_by_blocks
+from covey.kernels.seeding import draw
 from covey.kernels.tile import stage, tile
 from covey.kernels.vector import (
     LANES,
@@ -73,17 +73,16 @@ def try_swaps(screen: Screen, search: Search, now: Layout, draws: Array, settle:
 
     Returns how many were kept.
     """
-    rows, k = search.rows, len(now.mass)
+    k = len(now.mass)
     best = _error(now)
     kept = 0
     for trial in range(-1 if settle else 0, len(draws)):
         for cluster in range(k):
             search.changed[cluster] = 0 if trial < 0 else -1
         if trial >= 0:
-            row = draw_by_blocks(now.panel_error, now.cost, LANES, draws[trial, 0] * best)
-            if not _relocate(
-                screen, search, now, int(draws[trial, 1] * k), minimum(row, len(rows) - 1)
-            ):
+            panel, rest = draw(now.panel_error, 0, len(now.panel_error), draws[trial, 0] * best)
+            row = panel * LANES + draw(now.cost, panel * LANES, LANES, rest)[0]
+            if not _relocate(screen, search, now, int(draws[trial, 1] * k), row):
                 continue
         error = _descend(screen, search, now, math.inf if trial < 0 else best)
         if trial < 0 or error < best * (1 - 1e-6):
@@ -193,7 +192,7 @@ def _sweep_panel(
         store(now.stay, first, own * own_mass / (own_mass - weights))
         now.panel_error[panel] = total(own * weights)
 
-    lanes = (cheapest < load(now.stay, first)) & (0.0 < weights)  # noqa: SIM300
+    lanes = (cheapest < load(now.stay, first)) & (weights > 0.0)
     store(search.targets, 0, target)
     while lanes:
         row = first + lowest_bit(lanes)

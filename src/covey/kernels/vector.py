@@ -17,10 +17,10 @@ from covey.kernels.jit import intrinsic
 
 Vector: TypeAlias = Any
 
-_FEATURES = config.CPU_FEATURES
-if _FEATURES is None:
-    _FEATURES = codegen.get_host_cpu_features()
-VECTOR_BYTES = 128 if "+avx512f" in _FEATURES else 64 if "+avx" in _FEATURES else 32
+FEATURES = config.CPU_FEATURES
+if FEATURES is None:
+    FEATURES = codegen.get_host_cpu_features()
+VECTOR_BYTES = 128 if "+avx512f" in FEATURES else 64 if "+avx" in FEATURES else 32
 LANES = VECTOR_BYTES // 4  # of float32; no vector has more
 DOUBLES = VECTOR_BYTES // 8
 
@@ -72,6 +72,13 @@ def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
 def spread(builder: Any, scalar: Any, lanes: int) -> Any:
     single = builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, INT32(0))
     return shuffle(builder, single, single, [0] * lanes)
+
+
+def vector_of(builder: Any, scalars: list[Any]) -> Any:
+    vector = ir.VectorType(scalars[0].type, len(scalars))(None)
+    for lane, scalar in enumerate(scalars):
+        vector = builder.insert_element(vector, scalar, INT32(lane))
+    return vector
 
 
 def convert(builder: Any, vector: Any, element: Any) -> Any:
@@ -146,6 +153,7 @@ lanewise(lambda builder, a, b: builder.fsub(a, b), on=operator.sub)
 lanewise(lambda builder, a, b: builder.fmul(a, b), on=operator.mul)
 lanewise(lambda builder, a, b: builder.fdiv(a, b), on=operator.truediv)
 lanewise(_compare("<"), on=operator.lt, returns=types.int64)
+lanewise(_compare(">"), on=operator.gt, returns=types.int64)
 lanewise(_compare("=="), on=operator.eq, returns=types.int64)
 lanewise(_compare("<="), on=operator.le, returns=types.int64)
 
@@ -155,6 +163,7 @@ sqrt = lanewise(lambda builder, a: call_llvm(builder, "sqrt", a))
 minimum = lanewise(_pick("<"))
 maximum = lanewise(_pick(">"))
 lowest_bit = lanewise(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)))
+bit_count = lanewise(lambda builder, bits: builder.ctpop(bits))
 bits_of = lanewise(lambda builder, double: builder.bitcast(double, INT64), returns=types.uint64)
 
 
@@ -169,6 +178,18 @@ def where(typing: Any, bits: Any, chosen: Any, other: Any) -> Any:
         return builder.select(flags, picked, operands[2])
 
     return other(types.int64, chosen, other), lower
+
+
+@intrinsic
+def choose(typing: Any, flag: Any, chosen: Any, other: Any) -> Any:
+    """`chosen if flag else other` for numbers, without a branch."""
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        picked = builder.select(*operands)
+        picked.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return picked
+
+    return other(types.boolean, other, other), lower
 
 
 def _across(combine: Callable[..., Any]) -> Callable[..., Any]:
@@ -239,6 +260,20 @@ def load_doubles(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def look_up(typing: Any, table: Any, keys: Any, offset: Any) -> Any:
+    """The vector of table[key] for the keys from a flat offset on."""
+    kind = VectorType(table.dtype)
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        places = (builder.add(operands[2], INT64(lane)) for lane in range(kind.lanes))
+        found = (builder.load(address(context, builder, keys, operands[1], at)) for at in places)
+        pointers = (address(context, builder, table, operands[0], key) for key in found)
+        return vector_of(builder, [builder.load(pointer) for pointer in pointers])
+
+    return kind(table, keys, types.int64), lower
+
+
+@intrinsic
 def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
     """Write a vector at a flat offset into a contiguous array."""
 
@@ -247,6 +282,42 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
         builder.store(operands[2], pointer, align=1)
 
     return types.void(array, types.int64, VectorType(array.dtype)), lower
+
+
+def _masked(builder: Any, name: str, returns: Any, vector: Any, *operands: Any) -> Any:
+    signature = ir.FunctionType(returns, [operand.type for operand in operands])
+    name = f"llvm.masked.{name}.v{vector.count}{vector.element.intrinsic_name}.p0"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
+
+
+def _first_lanes(builder: Any, count: Any, lanes: int) -> Any:
+    limit = spread(builder, builder.trunc(count, INT32), lanes)
+    return builder.icmp_signed("<", limit.type(list(range(lanes))), limit)
+
+
+@intrinsic
+def load_some(typing: Any, array: Any, offset: Any, count: Any) -> Any:
+    """`load` for at most `count` lanes. The others are 0."""
+    kind = VectorType(array.dtype)
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        pointer = address(context, builder, array, *operands[:2], kind.lanes)
+        flags, vector = _first_lanes(builder, operands[2], kind.lanes), context.get_value_type(kind)
+        return _masked(builder, "load", vector, vector, pointer, INT32(1), flags, vector(None))
+
+    return kind(array, types.int64, types.int64), lower
+
+
+@intrinsic
+def store_some(typing: Any, array: Any, offset: Any, count: Any, vector: Any) -> Any:
+    """`store` for at most `count` lanes."""
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        pointer = address(context, builder, array, *operands[:2], vector.lanes)
+        flags, value = _first_lanes(builder, operands[2], vector.lanes), operands[3]
+        _masked(builder, "store", ir.VoidType(), value.type, value, pointer, INT32(1), flags)
+
+    return types.void(array, types.int64, types.int64, VectorType(array.dtype)), lower
 
 
 @intrinsic

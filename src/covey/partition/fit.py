@@ -23,6 +23,8 @@ from covey.points.center_rule import NearestCenter
 _MANY_ROWS = 100_000
 _NEGLIGIBLE = 2.5e-7
 
+_MOST_SEEDED = 2**27  # values: seeding keeps a copy, and these may be mapped from a larger file
+
 
 @dataclass(frozen=True)
 class _Options:
@@ -142,7 +144,8 @@ def _searched(points: Points, ks: list[int], options: _Options) -> list[Partitio
     ks = _within_reach(points, ks)
     problem = options.problem(points)
     random = np.random.default_rng(options.seed)
-    if options.effort == 0 and isinstance(points, HeldPoints):
+    packable = isinstance(points, HeldPoints) and points.count * points.width <= _MOST_SEEDED
+    if options.effort == 0 and packable:
         summary = problem
     else:
         summary = summarize(problem, ks[-1], options.effort, random)

@@ -6,41 +6,87 @@ import numpy as np
 
 from covey.kernels import seeding
 from covey.kernels.screen import Screen
+from covey.kernels.tile import pack_rows, stage_rows
+from covey.kernels.vector import LANES, aligned
 from covey.points import Shard
 from covey.points.arrays import Floats, frozen
 
+# Sorting the rows by seed costs about as much as this many steps.
+_STEPS_A_SORT = 100
+
 
 def seed_centers(shard: Shard, screen: Screen, k: int, random: np.random.Generator) -> Floats:
-    """k of the shard's rows, all different if there are that many."""
-    rows, workers = shard.rows, shard.workers
-    count, width = rows.shape
-    trials = min(2 + int(math.log(k)), seeding.MOST_CANDIDATES)
-    seeds = np.empty(k, np.int64)
-    if len(weights := shard.weights):
-        weights = frozen(weights / weights.max())
-        seeds[0] = random.choice(count, p=weights / weights.sum())
+    """k of the shard's rows, all different if the screen can tell that many apart."""
+    workers, width = shard.workers, shard.rows.shape[1]
+    trials = 2 + int(math.log(k))
+    cover = _uncovered(shard, screen, trials)
+    staged = aligned((trials + 1, width + 1), np.float32)
+    step = seeding.Step(np.empty(k, np.int64), np.empty(trials + 1, np.int64), staged, np.zeros(k))
+    spans = workers.spans(cover.left.shape[1], seeding.BLOCK * LANES * (width + 4))
+    tasks = [(*span, aligned((trials + 1, LANES), np.float32)) for span in spans]
+
+    def score(seed: int) -> None:
+        workers.map(lambda task: seeding.score(screen, cover, step, seed, *task), tasks)
+
+    if len(shard.weights):
+        shares = shard.weights / shard.weights.max()
+        step.chosen[:] = random.choice(len(shares), p=shares / shares.sum())
     else:
-        seeds[0] = random.integers(count)
+        step.chosen[:] = random.integers(len(shard.rows))
+    stage_rows(screen, frozen(shard.rows[step.chosen]), 0, trials + 1, staged)
+    score(0)
 
-    cover = seeding.coverage(count)
-    candidates = np.empty(trials, np.int64)
-    staged, safe = np.empty((trials, width + 1), np.float32), np.empty(k, np.float32)
-    spans = workers.spans(len(cover.counts), seeding.BLOCK * (4 * width + 30))
-    spaces = [(*span, *seeding.workspace(width)) for span in spans]
-
-    def score(space: tuple[int, int, Floats, Floats]) -> None:
-        seeding.score(screen, rows, weights, *space[:2], cover, staged, safe, *space[2:])
-
-    def adopt(seed: int, trial: int) -> None:
-        choice = (cover, trial, int(seeds[seed]), seed)
-        workers.run(lambda a, b: seeding.adopt(screen, rows, weights, a, b, *choice), spans)
-
-    best = 0
-    for seed, draws in enumerate(random.random((k - 1, trials)), 1):
-        adopt(seed - 1, best)
-        seeding.propose(screen, rows, cover, draws, seeds[:seed], candidates, staged, safe)
-        workers.map(score, spaces)
-        best = int(cover.gains.sum(axis=0).argmax())
-        seeds[seed] = candidates[best]
+    anchors = 0
+    for seed, draws in enumerate(random.random((k, trials))):
+        if seed >= max(4 * anchors, 64) and k - seed >= seed + _STEPS_A_SORT:
+            anchors = seed
+            _sort_by_seed(cover, shard, screen)
+            score(seed - 1)
+        seeding.propose(screen, cover, step, seed, anchors, draws, tasks[0][2])
+        if seed + 1 < k:
+            score(seed)
         workers.report("Seeding", seed + 1, k)
-    return rows[seeds].astype(np.float64)
+    return shard.rows[step.seeds].astype(np.float64)
+
+
+def _uncovered(shard: Shard, screen: Screen, trials: int) -> seeding.Coverage:
+    count, width = shard.rows.shape
+    panels = -(-count // LANES)
+    order = np.arange(panels * LANES)
+    order[count:] = count - 1
+    weights, owner, squared = aligned((3, len(order)), np.float32)
+    weights[:count] = shard.weights / shard.weights.max() if len(shard.weights) else 1
+    weights[count:], owner[:], squared[:] = 0, 0, np.inf
+    cover = seeding.Coverage(
+        *(shard.rows, order, aligned((panels, width + 1, LANES), np.float32)),
+        *(weights, owner, squared, np.empty(panels)),
+        *(np.zeros(panels, np.int64), np.full(panels, np.inf)),
+        np.empty((trials, -(-panels // seeding.BLOCK))),
+    )
+    _pack(cover, shard, screen)
+    return cover
+
+
+def _pack(cover: seeding.Coverage, shard: Shard, screen: Screen) -> None:
+    def pack(start: int, stop: int) -> None:
+        picks = cover.order[start * LANES : stop * LANES]
+        pack_rows(screen, cover.rows, picks, cover.panels[start:stop])
+
+    shard.workers.run(pack, shard.workers.spans(len(cover.panels), 4 * cover.panels[0].size))
+
+
+def _sort_by_seed(cover: seeding.Coverage, shard: Shard, screen: Screen) -> None:
+    """Put rows of one seed in the same panels, which the triangle inequality can then rule out."""
+    seeds = cover.owner.astype(np.min_scalar_type(int(cover.owner.max())))
+    order = np.argsort(seeds, kind="stable")
+    for values in (cover.order, cover.weights, cover.owner, cover.squared):
+        values[:] = values.take(order)
+    _pack(cover, shard, screen)
+    weights, owners, squared = (
+        values.reshape(-1, LANES) for values in (cover.weights, cover.owner, cover.squared)
+    )
+    cover.panel_cost[:] = (weights * squared).sum(axis=1)
+    cover.anchor[:] = owners[:, 0]
+    # Twice the farthest row's gauge, and a little more because that was screened.
+    clearance = squared.max(axis=1) * np.float64(2.1) ** (2 / max(min(screen.metric.p, 1), 0.01))
+    cover.clearance[:] = np.where(owners[:, 0] == owners[:, -1], clearance, np.inf)

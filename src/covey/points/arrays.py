@@ -84,18 +84,15 @@ def float_type(dtype: Any) -> Any:
     return np.float32 if np.dtype(dtype).newbyteorder("=") == np.float32 else np.float64
 
 
-def value_range(rows: Floats, first: int, names: Names, what: str) -> tuple[float, float]:
-    """The least and greatest value in some rows, the first of which is number `first`."""
-    low, high = float(rows.min()), float(rows.max())
-    if not (low >= -LARGEST_VALUE and high <= LARGEST_VALUE):
-        row, column = np.argwhere(~(np.abs(rows.astype(np.float64)) <= LARGEST_VALUE))[0]
-        value = rows[row, column]
-        remedy = "rescale that column" if np.isfinite(value) else "drop or fill that row"
-        raise CoveyError(
-            f"row {first + row} (from 0), column {repr(names[column]) if names else column} of "
-            f"{what} is {'NaN' if np.isnan(value) else value}; {remedy}"
-        )
-    return low, high
+def out_of_range(rows: Floats, first: int, names: Names, what: str) -> CoveyError:
+    """The error for the first unusable value in some rows, the first of which is number `first`."""
+    row, column = np.argwhere(~(np.abs(rows) <= np.float64(LARGEST_VALUE)))[0]
+    value = rows[row, column]
+    remedy = "rescale that column" if np.isfinite(value) else "drop or fill that row"
+    return CoveyError(
+        f"row {first + row} (from 0), column {repr(names[column]) if names else column} of "
+        f"{what} is {'NaN' if np.isnan(value) else value}; {remedy}"
+    )
 
 
 def unit_rows(rows: Floats, first: int = 0, what: str = "the data") -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from covey.kernels.metric import metric_for
 from covey.kernels.pairs import Fold, Grouped, canonical_distances, fold_pairs
 from covey.kernels.screen import Screen, make_screen
 from covey.kernels.tile import stage_rows
@@ -28,7 +29,7 @@ def grouped(rows: Floats, labels: Integers | None = None, weights: Floats | None
 def exact_screen(p: float, *sets: Floats) -> Screen:
     """A float64 screen that only scales, so that its distances are good to a few roundings."""
     reach = max(max(float(rows.max()), -float(rows.min())) for rows in sets)
-    return make_screen(p, np.zeros(sets[0].shape[1]), reach, np.float64)
+    return make_screen(metric_for(p), np.zeros(sets[0].shape[1]), reach, np.float64)
 
 
 def staged(screen: Screen, rows: Floats, dtype: type, workers: Workers) -> Floats:

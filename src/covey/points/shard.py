@@ -6,15 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey.kernels.distinct import find_firsts
+from covey.kernels.extent import extent
+from covey.kernels.vector import lanes_of
 from covey.points.arrays import (
+    LARGEST_VALUE,
     Floats,
     Integers,
     Names,
     as_weights,
     float_type,
     frozen,
+    out_of_range,
     unit_rows,
-    value_range,
 )
 from covey.points.workers import Workers, split
 
@@ -51,13 +54,16 @@ class Shard:
         def convert(start: int, stop: int) -> tuple[float, float]:
             if rows is not raw:
                 rows[start:stop] = raw[start:stop]
-            extent = value_range(rows[start:stop], first + start, recipe.columns, recipe.what)
+            low, high = extent(frozen(rows[start:stop]), lanes_of(dtype))
+            if not (low >= -LARGEST_VALUE and high <= LARGEST_VALUE):
+                raise out_of_range(rows[start:stop], first + start, recipe.columns, recipe.what)
             if not recipe.unit_length:
-                return extent
+                return low, high
             rows[start:stop] = unit_rows(rows[start:stop], first + start, recipe.what)
             return -1.0, 1.0
 
-        extents = workers.run(convert, split(len(raw), raw.size // _CACHED_VALUES))
+        at_once = _CACHED_VALUES * (8 if rows is raw else 1)
+        extents = workers.run(convert, split(len(raw), raw.size // at_once))
         low = min((low for low, _ in extents), default=0.0)
         high = max((high for _, high in extents), default=0.0)
         return cls(frozen(rows), as_weights(weights, len(raw), first), first, low, high, workers)

@@ -8,15 +8,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from covey.errors import CoveyError
-from covey.kernels.screen import Screen, make_screen
+from covey.kernels.screen import Screen, make_screen, quickest_metric
 from covey.points.arrays import Floats, Names
 from covey.points.shard import Recipe, Shard, distinct_rows, middle_of, only_distinct
 from covey.points.workers import Workers
 
 Result = TypeVar("Result")
-
-# From this many columns the dot-product form pays for its wider error bound.
-_DOT_COLUMNS = 16
 
 
 class Points(ABC):
@@ -45,7 +42,11 @@ class Points(ABC):
 
 
 def screen_for(
-    p: float, outlines: Sequence[tuple[Floats, float, float]], also: Floats | None = None
+    p: float,
+    outlines: Sequence[tuple[Floats, float, float]],
+    also: Floats | None = None,
+    *,
+    short: bool = True,
 ) -> Screen:
     """A float32 screen for the shards with these outlines, and the rows `also`."""
     middles, lows, highs = zip(*outlines, strict=True)
@@ -53,7 +54,7 @@ def screen_for(
     if also is not None:
         low, high = min(low, float(also.min())), max(high, float(also.max()))
     reach = max(high - float(origin.min()), float(origin.max()) - low)
-    return make_screen(p, origin, reach, dot=len(origin) >= _DOT_COLUMNS)
+    return make_screen(quickest_metric(p, len(origin), short=short), origin, reach)
 
 
 class HeldPoints(Points):

@@ -6,7 +6,10 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris
 
 import covey
+from covey.norms import Norm
 from covey.partition import sweep
+from covey.partition.seeding import seed_centers
+from covey.points import Workers, as_points
 
 IRIS_BEST = [152.368706, 78.940841, 57.317873, 46.535582, 38.930963, 34.189205]
 FISHER_PROVEN = [152.348, 78.8514, 57.2285, 46.4462, 39.0400, 34.2982]
@@ -76,3 +79,23 @@ def test_progress_is_reported_and_may_interrupt(draw):
 
     with pytest.raises(KeyboardInterrupt):
         covey.kmeans(draw("blobs", 500, 3), 4, progress=stop)
+
+
+@pytest.mark.parametrize("width", [2, 17])
+def test_seeds_are_distinct_rows_on_any_threads(draw, kind, width):
+    rows = np.repeat(np.unique(draw(kind, 400, width), axis=0), 30, axis=0)
+    k, found = len(rows) // 30, []
+    for threads in (1, 2):
+        points = as_points(rows, Norm(), Workers(threads))
+        found.append(seed_centers(points.shard, points.screen(2), k, np.random.default_rng(0)))
+    np.testing.assert_array_equal(*found)
+    assert len(np.unique(found[0], axis=0)) == k
+
+
+def test_a_slow_descent_ends_lower_with_momentum(monkeypatch):
+    rows = np.random.default_rng(0).random((40_000, 12))
+    fit = covey.kmeans(rows, 16)
+    assert fit.converged
+    np.testing.assert_array_equal(covey.kmeans(rows, init=fit.centers).labels, fit.labels)
+    monkeypatch.setattr("covey.partition.coasting._MOMENTUM", 0.0)
+    assert fit.squared_error < covey.kmeans(rows, 16).squared_error

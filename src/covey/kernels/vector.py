@@ -157,6 +157,19 @@ lanewise(_compare(">"), on=operator.gt, returns=types.int64)
 lanewise(_compare("=="), on=operator.eq, returns=types.int64)
 lanewise(_compare("<="), on=operator.le, returns=types.int64)
 
+
+def _larger_size(builder: Any, size: Any, value: Any) -> Any:
+    value = call_llvm(builder, "fabs", value)
+    if value.type != ir.VectorType(ir.FloatType(), LANES):
+        return _pick(">")(builder, size, value)
+    # Such floats are in the order of their bits, and the integer units have less to do.
+    left, right = (builder.bitcast(each, ir.VectorType(INT32, LANES)) for each in (size, value))
+    return builder.bitcast(
+        builder.select(builder.icmp_signed(">", left, right), left, right), size.type
+    )
+
+
+larger_size = lanewise(_larger_size)  # max(size, |value|), for a size of 0 or more
 fma = lanewise(lambda builder, a, b, c: call_llvm(builder, "fmuladd", a, b, c))
 absolute = lanewise(lambda builder, a: call_llvm(builder, "fabs", a))
 sqrt = lanewise(lambda builder, a: call_llvm(builder, "sqrt", a))
@@ -301,7 +314,7 @@ def load_some(typing: Any, array: Any, offset: Any, count: Any) -> Any:
     kind = VectorType(array.dtype)
 
     def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        pointer = address(context, builder, array, *operands[:2], kind.lanes)
+        pointer = address(context, builder, array, operands[0], operands[1], kind.lanes)
         flags, vector = _first_lanes(builder, operands[2], kind.lanes), context.get_value_type(kind)
         return _masked(builder, "load", vector, vector, pointer, INT32(1), flags, vector(None))
 
@@ -313,7 +326,7 @@ def store_some(typing: Any, array: Any, offset: Any, count: Any, vector: Any) ->
     """`store` for at most `count` lanes."""
 
     def lower(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        pointer = address(context, builder, array, *operands[:2], vector.lanes)
+        pointer = address(context, builder, array, operands[0], operands[1], vector.lanes)
         flags, value = _first_lanes(builder, operands[2], vector.lanes), operands[3]
         _masked(builder, "store", ir.VoidType(), value.type, value, pointer, INT32(1), flags)
 

@@ -9,6 +9,7 @@ import numpy as np
 from covey.errors import CoveyError, TooFewRows, one_of, whole_number
 from covey.norms import Norm
 from covey.partition import passes
+from covey.partition.coasting import coast
 from covey.partition.lloyd import Run, lloyd
 from covey.partition.problem import Problem
 from covey.partition.result import Partition
@@ -154,10 +155,26 @@ def _searched(points: Points, ks: list[int], options: _Options) -> list[Partitio
     for k in ks:
         points.workers.report("Searching", len(fits), len(ks))
         centers = search(summary, k, options.effort, random, centers)
-        enough = summary.costs(centers).sum() * _NEGLIGIBLE if points.count >= _MANY_ROWS else 0
-        fits.append(_largest_first(problem, lloyd(problem, centers, options.iterations, enough)))
+        slow = summary.costs(centers).sum() * _NEGLIGIBLE
+        run = _converged(problem, centers, slow, options, summarized=summary is not problem)
+        fits.append(_largest_first(problem, run))
     points.workers.report("Searching", len(ks), len(ks))
     return fits
+
+
+def _converged(
+    problem: Problem, centers: Floats, slow: float, options: _Options, *, summarized: bool
+) -> Run:
+    """Lloyd's loop on all the rows. A round that gains less than `slow` may end it."""
+    enough = slow if problem.points.count >= _MANY_ROWS else 0
+    free = options.effort > 0 and options.iterations is None
+    if not (summarized and free and problem.norm == Norm(2)):
+        return lloyd(problem, centers, options.iterations, enough)
+    first = coast(problem, centers, slow)
+    if first.stop == "settled" or (first.stop == "slowed" and enough):
+        return first
+    last = lloyd(problem, first.centers, None, enough)
+    return last._replace(rounds=first.rounds + last.rounds)
 
 
 def _largest_first(problem: Problem, run: Run) -> Partition:

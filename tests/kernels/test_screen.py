@@ -1,0 +1,40 @@
+"""The true distance lies between the bounds that the screen draws from the tile's."""
+
+import numpy as np
+import pytest
+
+from covey import textbook
+from covey.kernels.jit import kernel
+from covey.kernels.metric import Dot, Euclidean, Short
+from covey.kernels.screen import at_least, at_most, make_screen
+from covey.kernels.tile import pack_rows, sizes_of, stage_rows, tile
+from covey.kernels.vector import LANES, store
+from covey.points.arrays import frozen
+from covey.points.shard import middle_of
+
+
+@kernel
+def bound(screen, panels, staged, lows, highs):
+    for row in range(len(staged)):
+        reduced = tile(screen.metric, panels, 0, staged, row, row, row, row)[0]
+        store(lows, row * LANES, at_least(screen, reduced, sizes_of(panels, 0)))
+        store(highs, row * LANES, at_most(screen, reduced, sizes_of(panels, 0)))
+
+
+@pytest.mark.parametrize("metric", [Euclidean, Dot, Short])
+@pytest.mark.parametrize("width", [16, 17, 63, 65, 300])
+def test_bounds_hold(draw, kind, metric, width):
+    rows = draw(kind, 200, width)
+    rows[1::7, 1:] = rows[0, 1:]
+    origin = middle_of(rows)
+    rows[2], rows = origin, frozen(rows)
+    screen = make_screen(metric(2.0), origin, abs(rows - origin).max())
+    panels = np.empty((1, width + 1, LANES), np.float32)
+    staged = np.empty((200, width + 1), np.float32)
+    pack_rows(screen, rows, np.arange(LANES), panels)
+    stage_rows(screen, rows, 0, 200, staged)
+    lows, highs = np.empty((2, 200, LANES), np.float32)
+    bound(screen, panels, staged, lows, highs)
+    true = textbook.distance_matrix(rows, rows[:LANES], 2) * screen.scale
+    assert (lows <= true).all() and (true <= highs).all()
+    assert np.median(highs - lows) < 0.01 * np.median(true)

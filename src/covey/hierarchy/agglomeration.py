@@ -90,7 +90,7 @@ class _Job:
         for new, old in zip(kept, columns, strict=True):
             new[: len(slots)] = old[slots]
         self.clusters = Clusters(linkage, *kept)
-        position = np.array([0, -1, self.total - self.left])
+        position = np.array([0, -1, self.total - self.left, 0])
         self.chain = Chain(
             np.empty(padded, np.int64), np.empty(padded), np.zeros(padded, bool), position
         )

@@ -18,7 +18,7 @@ class Chain(NamedTuple):
     slots: Array  # (m,) each cluster is the nearest of the one before
     links: Array  # (m,) and this far from it
     chained: Array  # (m,) whether each slot is on the chain
-    position: Array  # (3,) the chain's length, the slot where it last began, and the merges made
+    position: Array  # (4,) the chain's length, the slot where it began, the merges made, the sweep
 
 
 # The cluster nearest to one slot and under a limit, or -1; how far; and the work done.
@@ -33,19 +33,19 @@ def follow_chain(
     """Merge until `edges` and `lengths` are full or the budget of work is spent. Returns the work.
 
     The chain only grows to a strictly nearer cluster: the one with the lowest row among equals.
+    It begins at each slot in turn, but in sweep s only at clusters of up to 2^s rows. Clusters then
+    grow evenly, whereas a large one among small ones would have to search far.
     """
     size, start, merges = chain.position[0], chain.position[1], chain.position[2]
-    work = 0
+    sweep, work = chain.position[3], 0
     while merges < len(edges) and work < budget:
         while size == 0:
-            start = start + 1 if start + 1 < len(chain.slots) else 0
-            if clusters.gone[start] == 0:
-                chain.slots[0], chain.links[0], chain.chained[start], size = (
-                    start,
-                    math.inf,
-                    True,
-                    1,
-                )
+            start += 1
+            if start == len(chain.slots):
+                start, sweep = 0, minimum(sweep + 1, 62)
+            if clusters.gone[start] == 0 and clusters.sizes[start] <= 1 << sweep:
+                chain.slots[0], chain.links[0], chain.chained[start] = start, math.inf, True
+                size = 1
         tip, limit = chain.slots[size - 1], chain.links[size - 1]
         nearer, length, cost = _nearest(space, clusters, tip, limit)
         work += cost
@@ -68,4 +68,5 @@ def follow_chain(
         clusters.heights[a] = lengths[merges]
         merges += 1
     chain.position[0], chain.position[1], chain.position[2] = size, start, merges
+    chain.position[3] = sweep
     return work

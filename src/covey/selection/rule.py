@@ -11,6 +11,7 @@ SPEC_KS = range(2, 8)
 
 # Groups at the edge of significance come and go between neighbouring values of k.
 _ENOUGH_GROUPS = 0.7
+_MANY_TRIED = 15
 
 
 class Verdict(NamedTuple):
@@ -27,7 +28,7 @@ def recommend(table: Sequence[Candidate], evidence: Mapping[int, Evidence], give
     """
     tried = [candidate for candidate in table if candidate.k in evidence]
     most = max((found.groups for found in evidence.values()), default=1)
-    if most == 1:
+    if most == 1 or _is_a_fluke(evidence):
         return no_clusters(table, tried, given, "the rows do not thin out significantly between")
     certain = max(map(min, pairwise(evidence[each.k].firm for each in tried)), default=1)
     enough = min(max(int(_ENOUGH_GROUPS * most) + 1, certain), most)
@@ -44,6 +45,12 @@ def recommend(table: Sequence[Candidate], evidence: Mapping[int, Evidence], give
     if best is tried[-1] and len(tried) > 1:
         reason += "; it is the most that was tried, so there may be more"
     return Verdict(best.k, best.k, False, reason + ".")
+
+
+def _is_a_fluke(evidence: Mapping[int, Evidence]) -> bool:
+    """Among many values of k, noise will show faint groups at one, and not as its clusters."""
+    (k, found), *others = ((k, found) for k, found in evidence.items() if found.groups > 1)
+    return len(evidence) >= _MANY_TRIED and not others and found.firm == 1 and found.groups < k
 
 
 def explain(k: int, found: Evidence, among: str = "") -> str:

@@ -1,5 +1,6 @@
 """k-means on a Dask cluster of worker processes, against dask-ml and against threads."""
 
+import logging
 import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +22,7 @@ _WORKER_MEMORY = 800 * 10**6
 
 
 def _client(**options: Any) -> Client:
-    options |= {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": "error"}
+    options |= {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
     return Client(threads_per_worker=1, **options)
 
 

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.kernels.jit import Array, helper, inline, kernel, widen
-from covey.kernels.metric import canonical
-from covey.kernels.nearest import ROUND_DOWN, ROUND_UP, gauge_above
+from covey.kernels.nearest import ROUND_DOWN, ROUND_UP, UNDECIDED, Verdict, challenge, gauge_above
 from covey.kernels.screen import Screen, at_least, at_most, cutoff
 from covey.kernels.tile import stage, tile
 from covey.kernels.vector import (
@@ -219,7 +218,7 @@ def _decide(
         rivals += bit_count((reduced <= limit) & ((1 << some) - 1))
     tied = False
     if rivals > 1 or runner_up <= limit:
-        label, tied = _settle(screen, rows, groups, space, slot, limit)
+        label, tied, _ = _settle(screen, rows, groups, space, slot, limit)
     else:
         others = at_least(screen, runner_up, size)
         put(lower, row * count + at(groups.group_of, label), others * ROUND_DOWN)
@@ -231,9 +230,9 @@ def _decide(
 @helper
 def _settle(
     screen: Screen, rows: Array, groups: Groups, space: Workspace, slot: int, limit: float
-) -> tuple[int, bool]:
-    """The nearest of the centres screened within `limit`, and whether another is as near."""
-    best, label, tied = math.inf, 0, False
+) -> Verdict:
+    """The nearest of the centres screened within `limit`."""
+    verdict = UNDECIDED
     for panel in range(len(groups.panels)):
         if space.nearest[slot, panel // groups.span] <= limit:
             reduced = tile(
@@ -243,10 +242,5 @@ def _settle(
             while lanes:
                 center = groups.order[panel * LANES + lowest_bit(lanes)]
                 lanes &= lanes - 1
-                distance = canonical(
-                    screen.metric.p, rows, space.rows[slot], groups.centers, center
-                )
-                if distance <= best:
-                    tied = distance == best
-                    best, label = distance, minimum(label, center) if tied else center
-    return label, tied
+                verdict = challenge(screen, rows, space.rows[slot], groups.centers, center, verdict)
+    return verdict

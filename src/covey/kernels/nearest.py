@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.kernels.jit import Array, helper, inline, kernel, widen
-from covey.kernels.metric import canonical, gauge, reduced_between
+from covey.kernels.metric import canonical, gauge, in_range, reduced_between
 from covey.kernels.screen import Screen, at_least, at_most, cutoff
 from covey.kernels.tile import pack, sizes_of, stage, tile_from
 from covey.kernels.vector import (
@@ -37,6 +37,11 @@ ROUND_DOWN = np.float32(1 - 2**-22)
 ROUND_UP = np.float32(1 + 2**-22)
 
 _CHUNK = 4096
+_NEAR_TIE = 1e-8  # far above the rounding of float64 sums, in any order
+
+# The nearest centre so far, whether another is as near, and its reduced distance.
+Verdict = tuple[int, bool, float]
+UNDECIDED = (-1, False, math.inf)
 
 
 class Workspace(NamedTuple):
@@ -115,7 +120,7 @@ def assign(
                 lane = lowest_bit(doubtful)
                 doubtful &= doubtful - 1
                 row = at(picks, first + lane)
-                label, tied = _settle(screen.metric.p, rows, row, centers, space, lane)
+                label, tied, _ = _settle(screen, rows, row, centers, space, lane)
                 put(labels, row, label)
                 ties += tied
     return ties
@@ -179,14 +184,30 @@ def _screen_panel(screen: Screen, staged: Array, space: Workspace) -> int:
 
 @helper
 def _settle(
-    p: float, rows: Array, row: int, centers: Array, space: Workspace, lane: int
-) -> tuple[int, bool]:
-    """The nearest of the centres that the screen left open, and whether another is as near."""
-    best, label, tied = math.inf, 0, False
+    screen: Screen, rows: Array, row: int, centers: Array, space: Workspace, lane: int
+) -> Verdict:
+    """The nearest of the centres that the screen left open."""
+    verdict = UNDECIDED
     for center in range(len(centers)):
         if at(space.screened, center * LANES + lane) <= at(space.results, 2 * LANES + lane):
-            distance = canonical(p, rows, row, centers, center)
-            if distance <= best:
-                tied = distance == best
-                best, label = distance, label if tied else center
-    return label, tied
+            verdict = challenge(screen, rows, row, centers, center, verdict)
+    return verdict
+
+
+@inline
+def challenge(
+    screen: Screen, rows: Array, row: int, centers: Array, center: int, verdict: Verdict
+) -> Verdict:
+    """The verdict after one more centre. Only a near-tie needs the slow, canonical distance."""
+    label, tied, best = verdict
+    reduced = reduced_between(screen.metric, rows, row, centers, center, screen.scale)
+    if label < 0 or (in_range(best) and reduced < best * (1 - _NEAR_TIE)):
+        return center, False, reduced
+    if in_range(reduced) and best < reduced * (1 - _NEAR_TIE):
+        return verdict
+    lead = 0.0
+    for rival in (label, center):
+        lead = canonical(screen.metric.p, rows, row, centers, rival) - lead
+    if lead > 0:
+        return verdict
+    return (center, False, reduced) if lead < 0 else (minimum(label, center), True, best)

@@ -21,6 +21,8 @@ def panels(table: Tabular) -> Iterator[tuple[Tabular, list[float]]]:
         if len(groups[-1]) > 1 and sum(least[kept] for kept in groups[-1]) + least[at] > TEXT_WIDTH:
             groups.append([0])
         groups[-1].append(at)
+    if len(groups) > 1 and len(groups[-1]) == 2 and len(groups[-2]) > 3:
+        groups[-1].insert(1, groups[-2].pop())  # a column left alone reads badly
 
     for group in groups:
         spare = TEXT_WIDTH - sum(least[at] for at in group)
@@ -51,11 +53,12 @@ def _widths(cells: tuple[str, ...]) -> tuple[float, float]:
 
 def _length(text: str) -> float:
     """In ordinary letters."""
-    return sum(
-        2
-        if unicodedata.east_asian_width(letter) in "WF"
-        else 1.35
-        if letter.isupper() or letter in "mw%"
-        else 1
-        for letter in text
-    )
+    return sum(map(_letter_width, text))
+
+
+def _letter_width(letter: str) -> float:
+    if unicodedata.east_asian_width(letter) in "WF":
+        return 2
+    if letter.isupper() or letter in "mw%":
+        return 1.35
+    return 1.15 if letter.isdigit() else 0.8 if letter in ".," else 1

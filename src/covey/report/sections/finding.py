@@ -16,7 +16,7 @@ _MOST_DESCRIBED = 4
 
 def finding(study: Study) -> Iterator[str]:
     first, *others = study.outcomes
-    yield _paragraph(_result(first), _error(first), _reason(first), _steadiness(first))
+    yield _paragraph(_result(first), _reason(first), _error(first), _steadiness(first))
     if traits := _traits(first):
         yield traits
     for other in others:

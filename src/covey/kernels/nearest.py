@@ -199,7 +199,7 @@ def challenge(
     screen: Screen, rows: Array, row: int, centers: Array, center: int, verdict: Verdict
 ) -> Verdict:
     """The verdict after one more centre. Only a near-tie needs the slow, canonical distance."""
-    label, tied, best = verdict
+    label, _, best = verdict
     reduced = reduced_between(screen.metric, rows, row, centers, center, screen.scale)
     if label < 0 or (in_range(best) and reduced < best * (1 - _NEAR_TIE)):
         return center, False, reduced

@@ -44,6 +44,20 @@ def test_pruned_paths_on_threads(draw, kind, count, width, k, p):
     assert_is_the_textbook(draw(kind, count, width), k, p, rounds=4, threads=2)
 
 
+@pytest.mark.parametrize("bounds", [4, 64])
+def test_more_groups_than_lanes_and_more_panels_than_bounds(draw, monkeypatch, bounds):
+    monkeypatch.setattr("covey.partition.problem.BOUNDS_BYTES", 4 * 2100 * bounds)
+    assert_is_the_textbook(draw("decimals", 2100, 25), 1100, 2, rounds=2)
+
+
+@pytest.mark.parametrize("unit", [1e160, 1e-170])
+def test_wide_rows_in_extreme_units(draw, kind, unit):
+    rows = draw(kind, 300, 19)
+    unit = 2.0 ** np.round(np.log2(unit))
+    plain, scaled = (covey.kmeans(rows * by, init=rows[:9] * by) for by in (1, unit))
+    np.testing.assert_array_equal(scaled.labels, plain.labels)
+
+
 def test_iris_has_the_textbooks_bits(iris):
     for seed in range(20):
         starts = np.random.default_rng(seed).permutation(np.unique(iris, axis=0))[: 2 + seed % 6]

@@ -101,3 +101,11 @@ def test_real_groups_are_stable_and_arbitrary_ones_are_not():
     rows, noise = islands([100, 80, 60]), np.random.default_rng(0).normal(size=(240, 8))
     assert covey.stability(rows, covey.kmeans(rows, 3)).agreement == 1
     assert covey.stability(noise, covey.kmeans(noise, 3)).agreement < 0.7
+
+
+@pytest.mark.parametrize("metric", ["lp", "cosine"])
+def test_the_table_of_wide_rows_holds_their_exact_silhouette(draw, metric):
+    rows = draw("blobs", 90, 130)
+    choice = covey.choose_k(rows, [7], metric=metric)
+    expected = covey.silhouette(rows, choice.recommended.labels, metric=metric)
+    assert choice.table[0].silhouette == pytest.approx(expected, abs=1e-12)

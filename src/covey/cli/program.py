@@ -27,7 +27,9 @@ def main() -> None:
     sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    on_compile(lambda: tell("Compiling for this processor. This happens once, and is then kept."))
+    on_compile(
+        lambda: tell("Compiling this work for your processor. That happens once, and is then kept.")
+    )
     # Imports make a great many lasting objects, and the work itself very few.
     gc.set_threshold(200_000)
     status = run(sys.argv[1:])

@@ -3,34 +3,34 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from covey.errors import CoveyError
-from covey.points.arrays import Floats, Integers
+from covey.hierarchy.shape import Shape
+from covey.points.arrays import Floats
 
 _PLAIN = re.compile(r"[^\s()\[\]':;,_]+")
 
 
-def newick(children: Integers, heights: Floats, names: Sequence[object] | None) -> str:
+def newick(shape: Shape, heights: Floats, names: Sequence[object] | None) -> str:
     """A branch is as long as the difference in height between its ends."""
-    count = len(heights) + 1
+    count = shape.count
     if names is None:
-        tips = list(map(str, range(1, count + 1)))
-    elif len(tips := [_quoted(str(name)) for name in names]) != count:
-        raise CoveyError(f"{count:,} rows need {count:,} names, not {len(tips):,}")
-    height = [0.0] * count + heights.tolist()
-    lefts, rights = children[:, 0].tolist(), children[:, 1].tolist()
-    text: list[str] = []
-    pending: list[int | str] = [";", 2 * count - 2]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, str):
-            text.append(node)
-        elif node < count:
-            text.append(tips[node])
-        else:
-            left, right, top = lefts[node - count], rights[node - count], height[node]
-            text.append("(")
-            pending += (f":{top - height[right]!r})", right, f":{top - height[left]!r},", left)
-    return "".join(text)
+        tips = list(map(str, (shape.order + 1).tolist()))
+    elif len(quoted := [_quoted(str(name)) for name in names]) == count:
+        tips = [quoted[row] for row in shape.order.tolist()]
+    else:
+        raise CoveyError(f"{count:,} rows need {count:,} names, not {len(quoted):,}")
+    # The text names each node after its last row, and after its own children.
+    nodes = np.argsort(shape.starts + shape.sizes, kind="stable")
+    opened = np.bincount(shape.starts[count:], minlength=count).tolist()
+    heads = np.full(2 * count - 1, "", object)
+    heads[nodes < count] = ["(" * depth + tip for depth, tip in zip(opened, tips, strict=True)]
+    lengths, ends = np.append(np.zeros(count), heights), np.full(2 * count - 1, ")", object)
+    lengths[shape.children[:, :2]] = heights[:, None] - lengths[shape.children[:, :2]]
+    ends[shape.children[:, 0]] = ","
+    parts = zip(heads[:-1], lengths[nodes[:-1]].tolist(), ends[nodes[:-1]], strict=True)
+    return "".join([f"{head}:{length!r}{end}" for head, length, end in parts]) + f"{heads[-1]};"
 
 
 def _quoted(name: str) -> str:

@@ -174,7 +174,7 @@ class Hierarchy:
 
     def to_newick(self, names: Sequence[object] | None = None) -> str:
         """The tree as Newick text, with the rows called by `names`, or by number from 1."""
-        return newick(self.shape.children, self.heights, names)
+        return newick(self.shape, self.heights, names)
 
     def __repr__(self) -> str:
         top = f", highest merge={self.heights[-1]:.6g}" if self.n > 1 else ""

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from covey.errors import CoveyError, whole_number
+from covey.norms import Norm
 from covey.points import Workers
 from covey.points.arrays import Integers
+from covey.points.pairs import between_groups, grouped
 from covey.selection.choice import Candidate
 from covey.selection.sample import Sample, stream
 from covey.selection.scores import sampled_silhouette
@@ -20,7 +22,10 @@ SAMPLE_ROWS = 8_000
 
 # Enough for six exact silhouettes of 20,000 rows by 16 columns, counted as `between_groups` does.
 _SILHOUETTE_WORK = 8e10
-_LEAST_SILHOUETTE_ROWS = 2_000
+_LEAST_SILHOUETTE_ROWS = 1_000
+
+# Few rows of many columns are measured once, into a matrix of at most 128 MB.
+_MATRIX_ROWS, _MATRIX_COLUMNS = 4_000, 128
 
 
 def default_reach(count: float) -> int:
@@ -42,15 +47,26 @@ def asked(ks: Any, count: int) -> list[int]:
 @dataclass(frozen=True, eq=False)
 class Judge:
     sample: Sample
+    pairs: Sample
+    """The same rows for silhouettes, as their distances where that saves work."""
     silhouette_rows: int
     seed: int
     workers: Workers
 
     @classmethod
     def of(cls, sample: Sample, candidates: int, seed: int, workers: Workers) -> "Judge":
-        cost = (sample.rows.shape[1] + 16) * (1 if sample.norm.p in (1, 2, math.inf) else 8)
-        rows = math.sqrt(_SILHOUETTE_WORK / (max(candidates, 1) * cost))
-        return cls(sample, max(int(rows), _LEAST_SILHOUETTE_ROWS), seed, workers.quiet())
+        (count, width), norm, pairs = sample.rows.shape, sample.norm, sample
+        if count <= _MATRIX_ROWS and width >= _MATRIX_COLUMNS and not sample.precomputed:
+            each = grouped(sample.rows)
+            distances = norm.from_lengths(between_groups(norm.p, each, each, workers))
+            pairs = replace(sample, rows=distances, norm=Norm(metric="precomputed"))
+        cost = (width + 16) * (1 if norm.p in (1, 2, math.inf) else 8)
+        rows = (
+            count
+            if pairs.precomputed
+            else math.sqrt(_SILHOUETTE_WORK / (max(candidates, 1) * cost))
+        )
+        return cls(sample, pairs, max(int(rows), _LEAST_SILHOUETTE_ROWS), seed, workers.quiet())
 
     def scored(self, candidate: Candidate, labels: Integers) -> Candidate:
         """The candidate with its scores, given the labels of the sample's rows."""
@@ -59,7 +75,7 @@ class Judge:
             return candidate
         random = stream(self.seed, candidate.k)
         size = self.silhouette_rows
-        width = sampled_silhouette(self.sample, labels, size, random, self.workers)
+        width = sampled_silhouette(self.pairs, labels, size, random, self.workers)
         if self.sample.precomputed:
             return replace(candidate, silhouette=width)
         spread, radii = measure(self.sample, labels)

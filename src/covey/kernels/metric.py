@@ -196,14 +196,17 @@ def in_range(reduced: float) -> bool:
 def canonical(p: float, a: Array, i: int, b: Array, j: int) -> float:
     """The distance that settles ties: float64, in column order, unfused, with the root taken."""
     width = a.shape[1]
-    if p == 2:
+    if p != 2:
+        return _canonical_any(p, a, i * width, b, j * width, width)
+    scale = 1.0
+    while True:
         reduced = 0.0
         for column in range(width):
-            gap = at(a, i * width + column) * 1.0 - at(b, j * width + column)
+            gap = (at(a, i * width + column) * 1.0 - at(b, j * width + column)) * scale
             reduced += gap * gap
-        if in_range(reduced):
-            return math.sqrt(reduced)
-    return _canonical_any(p, a, i * width, b, j * width, width)
+        if in_range(reduced) or scale != 1:
+            return math.sqrt(reduced) / scale
+        scale = 2.0**600 if reduced < 1 else 2.0**-600  # a power of two keeps ties exact
 
 
 @helper

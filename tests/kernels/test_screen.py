@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 from covey import textbook
+from covey.kernels.access import store
 from covey.kernels.jit import kernel
 from covey.kernels.metric import Dot, Euclidean, Short
 from covey.kernels.screen import at_least, at_most, make_screen
-from covey.kernels.tile import pack_rows, sizes_of, stage_rows, tile
-from covey.kernels.vector import LANES, store
+from covey.kernels.tile import sizes_of, tile
+from covey.kernels.vector import LANES
+from covey.points import Workers
 from covey.points.arrays import frozen
+from covey.points.pairs import packed, staged
 from covey.points.shard import middle_of
 
 
@@ -29,12 +32,9 @@ def test_bounds_hold(draw, kind, metric, width):
     origin = middle_of(rows)
     rows[2], rows = origin, frozen(rows)
     screen = make_screen(metric(2.0), origin, abs(rows - origin).max())
-    panels = np.empty((1, width + 1, LANES), np.float32)
-    staged = np.empty((200, width + 1), np.float32)
-    pack_rows(screen, rows, np.arange(LANES), panels)
-    stage_rows(screen, rows, 0, 200, staged)
+    panels = packed(screen, rows, np.arange(LANES), Workers())
     lows, highs = np.empty((2, 200, LANES), np.float32)
-    bound(screen, panels, staged, lows, highs)
+    bound(screen, panels, staged(screen, rows, np.float32, Workers()), lows, highs)
     true = textbook.distance_matrix(rows, rows[:LANES], 2) * screen.scale
     assert (lows <= true).all() and (true <= highs).all()
     assert np.median(highs - lows) < 0.01 * np.median(true)

@@ -4,6 +4,7 @@ import numpy as np
 
 from covey.hierarchy.edges import Edges, empty_edges, over_distinct
 from covey.hierarchy.index import boxes_of, tree_order
+from covey.kernels.access import aligned
 from covey.kernels.centroids import Centroids, Members
 from covey.kernels.chain import Chain, follow_chain
 from covey.kernels.clusters import AVERAGE, COMPLETE, WARD, Clusters
@@ -11,7 +12,6 @@ from covey.kernels.kdtree import STACK
 from covey.kernels.matrix import Matrix, mirror
 from covey.kernels.merges import LOW_HALF
 from covey.kernels.metric import metric_for
-from covey.kernels.vector import aligned
 from covey.norms import Norm
 from covey.points import Workers
 from covey.points.arrays import Floats, Integers, frozen

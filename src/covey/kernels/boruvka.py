@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from covey.kernels.access import at, put
 from covey.kernels.jit import Array, inline, kernel, widen
 from covey.kernels.merges import LOW_HALF, find, rank_of
 from covey.kernels.metric import canonical
-from covey.kernels.vector import at, maximum, minimum, put
+from covey.kernels.vector import maximum, minimum
 
 
 class Forest(NamedTuple):

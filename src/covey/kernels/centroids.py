@@ -8,23 +8,12 @@ out most clusters, and only the rest are measured row by row.
 import math
 from typing import NamedTuple
 
+from covey.kernels.access import at, load, put
 from covey.kernels.clusters import COMPLETE, WARD, Clusters
 from covey.kernels.jit import Array, helper, inline
 from covey.kernels.kdtree import join_boxes, node_of, push, push_halves
 from covey.kernels.metric import Metric, fold, reduced_between, root, square, ungauge
-from covey.kernels.vector import (
-    DOUBLES,
-    at,
-    least,
-    load,
-    lowest_bit,
-    maximum,
-    minimum,
-    most,
-    put,
-    splat,
-    where,
-)
+from covey.kernels.vector import DOUBLES, least, lowest_bit, maximum, minimum, most, splat, where
 
 _ROUNDING = 1 + 1e-9
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from covey.kernels.access import at, prefetch, put
 from covey.kernels.jit import Array, inline, kernel, widen
-from covey.kernels.vector import at, bits_of, minimum, prefetch, put
+from covey.kernels.vector import bits_of, minimum
 
 _AHEAD = 16
 

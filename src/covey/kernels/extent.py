@@ -2,8 +2,9 @@
 
 import math
 
+from covey.kernels.access import at, load
 from covey.kernels.jit import Array, kernel
-from covey.kernels.vector import at, least, load, maximum, minimum, most, splat, total
+from covey.kernels.vector import least, maximum, minimum, most, splat, total
 
 
 @kernel

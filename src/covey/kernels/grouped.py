@@ -10,27 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey.kernels.access import aligned, at, load, load_some, prefetch, put, store, store_some
 from covey.kernels.jit import Array, helper, inline, kernel, widen
 from covey.kernels.nearest import ROUND_DOWN, ROUND_UP, UNDECIDED, Verdict, challenge, gauge_above
+from covey.kernels.packing import stage
 from covey.kernels.screen import Screen, at_least, at_most, cutoff
-from covey.kernels.tile import stage, tile
+from covey.kernels.tile import tile
 from covey.kernels.vector import (
     LANES,
     Vector,
-    aligned,
-    at,
     bit_count,
     choose,
     least,
-    load,
-    load_some,
     lowest_bit,
     minimum,
-    prefetch,
-    put,
     splat,
-    store,
-    store_some,
     where,
 )
 

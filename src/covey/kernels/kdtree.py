@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
+from covey.kernels.access import at, put
 from covey.kernels.jit import Array, inline, kernel, widen
-from covey.kernels.vector import at, maximum, minimum, put
+from covey.kernels.vector import maximum, minimum
 
 STACK = 80  # room for the two ends of one range on each level
 

@@ -3,20 +3,10 @@
 import math
 from typing import NamedTuple
 
+from covey.kernels.access import at, load, put, store
 from covey.kernels.clusters import COMPLETE, WARD, Clusters
 from covey.kernels.jit import Array, kernel
-from covey.kernels.vector import (
-    DOUBLES,
-    at,
-    least,
-    load,
-    lowest_bit,
-    maximum,
-    minimum,
-    put,
-    splat,
-    store,
-)
+from covey.kernels.vector import DOUBLES, least, lowest_bit, maximum, minimum, splat
 
 
 class Matrix(NamedTuple):

@@ -7,9 +7,10 @@ import math
 
 import numpy as np
 
+from covey.kernels.access import at, prefetch, put
 from covey.kernels.jit import Array, inline, kernel, widen
 from covey.kernels.metric import Metric, canonical, in_range, reduced_between, square
-from covey.kernels.vector import at, maximum, minimum, prefetch, put
+from covey.kernels.vector import maximum, minimum
 
 LOW_HALF = 2**32 - 1
 

@@ -7,15 +7,14 @@ A distance is built by folding columns into a *reduced* distance, such as a sum 
 import math
 from typing import Any, NamedTuple, TypeAlias
 
+from covey.kernels.access import at, load_doubles
 from covey.kernels.jit import Array, Number, by_type, helper, inline
 from covey.kernels.power import power
 from covey.kernels.vector import (
     DOUBLES,
     absolute,
-    at,
     fma,
     larger_size,
-    load_doubles,
     maximum,
     minimum,
     most,

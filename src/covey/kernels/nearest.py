@@ -10,25 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey.kernels.access import aligned, at, load, look_up, prefetch, put, store, store_whole
 from covey.kernels.jit import Array, helper, inline, kernel, widen
 from covey.kernels.metric import canonical, gauge, in_range, reduced_between
+from covey.kernels.packing import pack, stage
 from covey.kernels.screen import Screen, at_least, at_most, cutoff
-from covey.kernels.tile import pack, sizes_of, stage, tile_from
+from covey.kernels.tile import sizes_of, tile_from
 from covey.kernels.vector import (
     LANES,
     Vector,
-    aligned,
-    at,
     bit_count,
-    load,
-    look_up,
     lowest_bit,
     maximum,
     minimum,
-    prefetch,
-    put,
     splat,
-    store,
     where,
 )
 
@@ -111,10 +106,7 @@ def assign(
                     prefetch(rows, at(picks, slot) * width + minimum(width - 1, 16))
             doubtful = _screen_panel(screen, staged, space)
             lanes = minimum(LANES, count - first)
-            for lane in range(lanes):
-                row = at(picks, first + lane)
-                put(labels, row, widen(at(results, lane)))
-                put(margins, row, at(results, LANES + lane))
+            _deliver(results, picks, first, lanes, labels, margins)
             doubtful &= (1 << lanes) - 1
             while doubtful:
                 lane = lowest_bit(doubtful)
@@ -137,23 +129,35 @@ def _age(loss: Array, labels: Array, margins: Array, start: int, stop: int, pick
     """Take the losses off the margins, and pick the rows with none left. Returns how many."""
     count = 0
     while start + LANES <= stop:
-        left = (load(margins, start) - look_up(loss, labels, start)) * ROUND_DOWN
-        store(margins, start, left)
-        spent = _not_positive(left)
-        place, count = count, count + bit_count(spent)
-        # Eight at a time, wanted or not, spares most of the mispredicted branches.
-        while True:
-            for extra in range(8):
-                put(picks, place + extra, start + lowest_bit(spent | 1 << LANES))
-                spent &= spent - 1
-            place += 8
-            if not spent:
-                break
+        left = load(margins, start)
+        if left > 0.0:
+            left = (left - look_up(loss, labels, start)) * ROUND_DOWN
+            store(margins, start, left)
+        count = _pick(_not_positive(left), start, picks, count)
         start += LANES
     for row in range(start, stop):
         put(picks, count, row)
         count += 1
     return count
+
+
+@inline
+def _pick(lanes: int, start: int, picks: Array, count: int) -> int:
+    """Append start + lane for each of `lanes`, and return the new count."""
+    place = count
+    count += widen(bit_count(lanes))
+    if count - place == LANES:
+        for lane in range(LANES):
+            put(picks, place + lane, start + lane)
+        return count
+    # Eight at a time, wanted or not, spares most of the mispredicted branches.
+    while True:
+        for extra in range(8):
+            put(picks, place + extra, start + lowest_bit(lanes | 1 << LANES))
+            lanes &= lanes - 1
+        place += 8
+        if not lanes:
+            return count
 
 
 @inline
@@ -180,6 +184,22 @@ def _screen_panel(screen: Screen, staged: Array, space: Workspace) -> int:
     if doubtful:
         store(space.results, 2 * LANES, cutoff(screen, nearest, sizes))
     return doubtful
+
+
+@inline
+def _deliver(
+    results: Array, picks: Array, first: int, lanes: int, labels: Array, margins: Array
+) -> None:
+    """Copy a panel's results to its rows: in whole vectors, if those are consecutive."""
+    row = at(picks, first)
+    if lanes == LANES and at(picks, first + LANES - 1) == row + LANES - 1:
+        store(margins, row, load(results, LANES))
+        store_whole(labels, row, load(results, 0))
+        return
+    for lane in range(lanes):
+        row = at(picks, first + lane)
+        put(labels, row, widen(at(results, lane)))
+        put(margins, row, at(results, LANES + lane))
 
 
 @helper

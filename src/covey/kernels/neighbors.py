@@ -5,25 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey.kernels.access import aligned, at, load, put, store
 from covey.kernels.jit import Array, inline, kernel, widen
 from covey.kernels.kdtree import STACK, node_of, push, push_halves
 from covey.kernels.metric import Metric, canonical, fold, gauge_of
+from covey.kernels.packing import pack
 from covey.kernels.screen import Screen, at_least
-from covey.kernels.tile import pack, sizes_of, tile_from
-from covey.kernels.vector import (
-    Vector,
-    aligned,
-    at,
-    lanes_of,
-    load,
-    lowest_bit,
-    maximum,
-    minimum,
-    put,
-    splat,
-    store,
-    where,
-)
+from covey.kernels.tile import sizes_of, tile_from
+from covey.kernels.vector import Vector, lanes_of, lowest_bit, maximum, minimum, splat, where
 
 
 class Tree(NamedTuple):

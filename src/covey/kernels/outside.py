@@ -9,28 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey.kernels.access import aligned, at, load, put, store
 from covey.kernels.jit import Array, helper, inline, kernel, widen
 from covey.kernels.kdtree import STACK, node_of, push
 from covey.kernels.merges import LOW_HALF, rank_of
 from covey.kernels.metric import canonical, gauge_of
 from covey.kernels.neighbors import Tree, descend, to_box
+from covey.kernels.packing import pack
 from covey.kernels.screen import Screen, at_least, cutoff
-from covey.kernels.tile import pack, sizes_of, tile_from
-from covey.kernels.vector import (
-    Vector,
-    aligned,
-    at,
-    fma,
-    lanes_of,
-    load,
-    lowest_bit,
-    maximum,
-    minimum,
-    put,
-    splat,
-    store,
-    where,
-)
+from covey.kernels.tile import sizes_of, tile_from
+from covey.kernels.vector import Vector, fma, lanes_of, lowest_bit, maximum, minimum, splat, where
 
 
 class Queries(NamedTuple):

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+from covey.kernels.access import at, put, store
 from covey.kernels.jit import Array, inline, kernel
 from covey.kernels.metric import canonical, root, square
+from covey.kernels.packing import pack
 from covey.kernels.screen import Screen
-from covey.kernels.tile import pack, tile_from
-from covey.kernels.vector import DOUBLES, at, fma, maximum, minimum, put, splat, store
+from covey.kernels.tile import tile_from
+from covey.kernels.vector import DOUBLES, fma, maximum, minimum, splat
 
 
 class Grouped(NamedTuple):

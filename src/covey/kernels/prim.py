@@ -3,10 +3,10 @@
 import math
 from typing import Any, NamedTuple
 
+from covey.kernels.access import at, put
 from covey.kernels.jit import Array, by_type, kernel
 from covey.kernels.merges import rank_of
 from covey.kernels.metric import canonical
-from covey.kernels.vector import at, put
 
 
 class Rows(NamedTuple):

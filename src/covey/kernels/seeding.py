@@ -7,24 +7,13 @@ whose rows are all much nearer to one seed than those are (Raff 2021).
 import math
 from typing import NamedTuple
 
+from covey.kernels.access import at, load, put, store
 from covey.kernels.jit import Array, helper, inline, kernel
 from covey.kernels.metric import reduced_between, square, ungauge
+from covey.kernels.packing import stage
 from covey.kernels.screen import Screen
-from covey.kernels.tile import sizes_of, stage, tile, tile_from
-from covey.kernels.vector import (
-    LANES,
-    Vector,
-    at,
-    fma,
-    load,
-    lowest_bit,
-    minimum,
-    put,
-    splat,
-    store,
-    total,
-    where,
-)
+from covey.kernels.tile import sizes_of, tile, tile_from
+from covey.kernels.vector import LANES, Vector, fma, lowest_bit, minimum, splat, total, where
 
 BLOCK = 32  # panels
 _CEILING = 1e30  # on a squared distance, which below p = 1 could overflow float32

@@ -9,23 +9,9 @@ from typing import Any
 
 from llvmlite import ir
 
+from covey.kernels.access import load, load_some, put, store, store_some
 from covey.kernels.jit import Array, Number, inline
-from covey.kernels.vector import (
-    FEATURES,
-    INT32,
-    LANES,
-    fma,
-    lanewise,
-    load,
-    load_some,
-    put,
-    shuffle,
-    splat,
-    sqrt,
-    store,
-    store_some,
-    total,
-)
+from covey.kernels.vector import FEATURES, INT32, LANES, fma, lanewise, shuffle, splat, sqrt, total
 
 # Elsewhere, no one instruction multiplies and adds pairs of shorts.
 FAST = "+avx2" in FEATURES

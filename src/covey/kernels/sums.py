@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey.kernels.access import at, put
 from covey.kernels.jit import Array, inline, kernel, widen
 from covey.kernels.metric import Metric, canonical, in_range, reduced_between, root, square
-from covey.kernels.vector import at, lowest_bit, minimum, put
+from covey.kernels.vector import lowest_bit, minimum
 
 _STRIDE = 64
 

@@ -10,23 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey.kernels.access import at, load, put, store
 from covey.kernels.jit import Array, helper, inline, kernel
 from covey.kernels.metric import reduced_between
+from covey.kernels.packing import stage
 from covey.kernels.screen import Screen
 from covey.kernels.seeding import draw
-from covey.kernels.tile import stage, tile
-from covey.kernels.vector import (
-    LANES,
-    at,
-    load,
-    lowest_bit,
-    minimum,
-    put,
-    splat,
-    store,
-    total,
-    where,
-)
+from covey.kernels.tile import tile
+from covey.kernels.vector import LANES, lowest_bit, minimum, splat, total, where
 
 _MOST_SWEEPS = 100
 

@@ -33,16 +33,20 @@ class Tally(NamedTuple):
     ties: int  # rows that are equally near to two centres
 
 
-def _tracker(shard: Shard, request: Request) -> Tracker:
+def _tracker(shard: Shard, request: Request, *, follow: bool = True) -> Tracker:
     screen, centers, bounds_per_row = request
     tracker: Tracker | None = shard.memo.get("tracker")
     if tracker is None or len(tracker.centers) != len(centers):
         shard.memo.clear()
         del tracker
         tracker = shard.memo["tracker"] = track(shard, screen, centers, bounds_per_row)
-    elif tracker.centers.base is not centers and not np.array_equal(tracker.centers, centers):
+    elif follow and _behind(tracker, centers):
         tracker.follow(centers)
     return tracker
+
+
+def _behind(tracker: Tracker, centers: Floats) -> bool:
+    return tracker.centers.base is not centers and not np.array_equal(tracker.centers, centers)
 
 
 def labels(shard: Shard, request: Request) -> Integers:
@@ -50,7 +54,7 @@ def labels(shard: Shard, request: Request) -> Integers:
 
 
 def tally(shard: Shard, request: Request) -> Tally:
-    tracker = _tracker(shard, request)
+    tracker = _tracker(shard, request, follow=False)
     (count, width), k = shard.rows.shape, len(request.centers)
     textbook = count * width <= _TEXTBOOK_VALUES
     if new := "sums" not in shard.memo:
@@ -59,6 +63,10 @@ def tally(shard: Shard, request: Request) -> Tally:
         counts, fingerprints = np.empty((len(spans), k), np.int64), np.empty(len(spans), np.uint64)
         counted = np.empty(count, np.int32)
         shard.memo["sums"] = Sums(high, low, counts, fingerprints, counted), spans
+        # One pass does both jobs, unless so few spans would leave threads idle.
+        wanted = len(tracker.spans)
+        if len(spans) >= max(min(wanted, shard.workers.threads), wanted / 2):
+            tracker.spans = spans
     sums, spans = shard.memo["sums"]
     inputs = (shard.rows, shard.weights, shard.first, tracker.labels, sums)
 
@@ -67,7 +75,11 @@ def tally(shard: Shard, request: Request) -> Tally:
         if update_sums(*inputs, part, start, stop, new or textbook):
             update_sums(*inputs, part, start, stop, True)
 
-    shard.workers.map(update, range(len(spans)))
+    if _behind(tracker, request.centers) and tracker.spans is spans:
+        tracker.follow(request.centers, update)
+    else:
+        _tracker(shard, request)
+        shard.workers.map(update, range(len(spans)))
     totals = np.empty((k, width + 1))
     sizes = np.empty(k, np.int64)
     fingerprint = add_parts(sums, not textbook, totals, sizes)

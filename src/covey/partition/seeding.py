@@ -5,11 +5,13 @@ import math
 import numpy as np
 
 from covey.kernels import seeding
+from covey.kernels.access import aligned
+from covey.kernels.packing import stage_rows
 from covey.kernels.screen import Screen
-from covey.kernels.tile import pack_rows, stage_rows
-from covey.kernels.vector import LANES, aligned
+from covey.kernels.vector import LANES
 from covey.points import Shard
 from covey.points.arrays import Floats, frozen
+from covey.points.pairs import packed
 
 # Sorting the rows by seed costs about as much as this many steps.
 _STEPS_A_SORT = 100
@@ -50,29 +52,19 @@ def seed_centers(shard: Shard, screen: Screen, k: int, random: np.random.Generat
 
 
 def _uncovered(shard: Shard, screen: Screen, trials: int) -> seeding.Coverage:
-    count, width = shard.rows.shape
+    count = len(shard.rows)
     panels = -(-count // LANES)
     order = np.arange(panels * LANES)
     order[count:] = count - 1
     weights, owner, squared = aligned((3, len(order)), np.float32)
     weights[:count] = shard.weights / shard.weights.max() if len(shard.weights) else 1
     weights[count:], owner[:], squared[:] = 0, 0, np.inf
-    cover = seeding.Coverage(
-        *(shard.rows, order, aligned((panels, width + 1, LANES), np.float32)),
+    return seeding.Coverage(
+        *(shard.rows, order, packed(screen, shard.rows, order, shard.workers)),
         *(weights, owner, squared, np.empty(panels)),
         *(np.zeros(panels, np.int64), np.full(panels, np.inf)),
         np.empty((trials, -(-panels // seeding.BLOCK))),
     )
-    _pack(cover, shard, screen)
-    return cover
-
-
-def _pack(cover: seeding.Coverage, shard: Shard, screen: Screen) -> None:
-    def pack(start: int, stop: int) -> None:
-        picks = cover.order[start * LANES : stop * LANES]
-        pack_rows(screen, cover.rows, picks, cover.panels[start:stop])
-
-    shard.workers.run(pack, shard.workers.spans(len(cover.panels), 4 * cover.panels[0].size))
 
 
 def _sort_by_seed(cover: seeding.Coverage, shard: Shard, screen: Screen) -> None:
@@ -81,7 +73,7 @@ def _sort_by_seed(cover: seeding.Coverage, shard: Shard, screen: Screen) -> None
     order = np.argsort(seeds, kind="stable")
     for values in (cover.order, cover.weights, cover.owner, cover.squared):
         values[:] = values.take(order)
-    _pack(cover, shard, screen)
+    cover.panels[:] = packed(screen, shard.rows, cover.order, shard.workers)
     weights, owners, squared = (
         values.reshape(-1, LANES) for values in (cover.weights, cover.owner, cover.squared)
     )

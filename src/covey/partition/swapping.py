@@ -3,11 +3,11 @@
 import numpy as np
 
 from covey.kernels import swaps
-from covey.kernels.tile import pack_rows
-from covey.kernels.vector import LANES, aligned
+from covey.kernels.vector import LANES
 from covey.partition import passes
 from covey.partition.problem import Problem
 from covey.points.arrays import Floats, frozen
+from covey.points.pairs import packed
 
 _BATCH_WORK = 1e9  # about a tenth of a second, so that Ctrl-C is heard
 
@@ -28,8 +28,7 @@ def swap(problem: Problem, centers: Floats, patience: int, random: np.random.Gen
     order = np.argsort(labels, kind="stable")
     rows = frozen(shard.rows.take(order, axis=0))
     count, width = rows.shape
-    panels = aligned((-(-count // LANES), width + 1, LANES), np.float32)
-    pack_rows(problem.screen, rows, np.arange(count), panels)
+    panels = packed(problem.screen, rows, np.arange(count), shard.workers)
     weights = np.zeros(len(panels) * LANES, np.float32)
     weights[:count] = shard.weights[order] * (count / mass.sum()) if len(shard.weights) else 1
 

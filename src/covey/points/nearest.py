@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from covey.kernels import grouped, nearest
+from covey.kernels.access import aligned
 from covey.kernels.screen import Screen
-from covey.kernels.tile import pack_rows
-from covey.kernels.vector import LANES, aligned
+from covey.kernels.vector import LANES
 from covey.points.arrays import Floats, Integers, frozen
+from covey.points.pairs import packed
 from covey.points.shard import Shard
 
 BOUNDS_BYTES = 256 * 10**6
@@ -27,25 +28,32 @@ class Tracker(ABC):
         self.ties = 0
         self.staged = aligned((k, width + 1), np.float32)
         self.drift, self.loss = np.empty((2, k), np.float32)
-        self._spans = self.workers.spans(len(self.rows), (k + 12) * (width + 4) / 3)
+        p = screen.metric.p
+        price = 1 if p == 2 else 3 if p in (1, 3, np.inf) else 30
+        self.spans = self.workers.spans(len(self.rows), 20 + price * (k + 8) * (width + 8) / 16)
         self._idle: list[Any] = []
 
-    def follow(self, centers: Floats) -> None:
-        """Relabel the rows for new centres: float64, in C order, and never changed afterwards."""
+    def follow(self, centers: Floats, then: Callable[[int], None] | None = None) -> None:
+        """Relabel the rows for new centres: float64, in C order, and never changed afterwards.
+
+        `then(part)` runs as soon as spans[part] is done, while its rows are still in the cache.
+        """
         old, self.centers = self.centers, frozen(centers)
         nearest.move_centers(self.screen, old, self.centers, self.staged, self.drift, self.loss)
         assign = self._pass()
 
-        def in_workspace(span: tuple[int, int]) -> int:
+        def in_workspace(part: int) -> int:
             try:
                 space = self._idle.pop()
             except IndexError:
                 space = self._workspace()
-            ties = assign(*span, space)
+            ties = assign(*self.spans[part], space)
             self._idle.append(space)
+            if then:
+                then(part)
             return ties
 
-        self.ties = sum(self.workers.map(in_workspace, self._spans))
+        self.ties = sum(self.workers.map(in_workspace, range(len(self.spans))))
 
     @abstractmethod
     def _workspace(self) -> Any: ...
@@ -76,12 +84,11 @@ class GroupTracker(Tracker):
 
     def __init__(self, shard: Shard, screen: Screen, centers: Floats, most_groups: int) -> None:
         super().__init__(shard, screen, centers)
-        k, width = centers.shape
+        k = len(centers)
         panels = -(-k // LANES)
         self.span = -(-panels // most_groups)
         self.order = _by_neighborhood(centers, np.arange(k), self.span * LANES)
         self.group_of = np.argsort(self.order) // (self.span * LANES)
-        self.panels = aligned((panels, width + 1, LANES), np.float32)
         self.padding = np.where(np.arange(panels * LANES) < k, 0, np.inf).astype(np.float32)
         self.upper = np.zeros(len(self.rows), np.float32)
         self.lower = np.zeros((len(self.rows), -(-panels // self.span)), np.float32)
@@ -93,10 +100,10 @@ class GroupTracker(Tracker):
         # Centres are float64 whatever the rows are, and the frame must be in the same type.
         origin, scale = self.screen.origin.astype(np.float64), np.float64(self.screen.scale)
         frame = self.screen._replace(origin=origin, scale=scale)
-        pack_rows(frame, self.centers, self.order, self.panels)
+        panels = packed(frame, self.centers, self.order, self.workers)
         starts = np.arange(0, len(self.order), self.span * LANES)
         groups = grouped.Groups(
-            *(self.centers, self.panels, self.padding, self.order, self.group_of, self.span),
+            *(self.centers, panels, self.padding, self.order, self.group_of, self.span),
             *(self.drift, np.maximum.reduceat(self.drift[self.order], starts)),
         )
         return lambda start, stop, space: grouped.assign(

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from covey.kernels.access import aligned
 from covey.kernels.metric import metric_for
+from covey.kernels.packing import pack_rows, panel_depth, stage_rows
 from covey.kernels.pairs import Fold, Grouped, canonical_distances, fold_pairs
 from covey.kernels.screen import Screen, make_screen
-from covey.kernels.tile import stage_rows
-from covey.kernels.vector import DOUBLES, aligned
+from covey.kernels.vector import DOUBLES, LANES
 from covey.points.arrays import Floats, Integers, frozen
 from covey.points.workers import Workers
 
@@ -30,6 +31,19 @@ def exact_screen(p: float, *sets: Floats) -> Screen:
     """A float64 screen that only scales, so that its distances are good to a few roundings."""
     reach = max(max(float(rows.max()), -float(rows.min())) for rows in sets)
     return make_screen(metric_for(p), np.zeros(sets[0].shape[1]), reach, np.float64)
+
+
+def packed(screen: Screen, rows: Floats, picks: Integers, workers: Workers) -> Floats:
+    """rows[picks] in float32 panels."""
+    count, width = -(-len(picks) // LANES), rows.shape[1]
+    out: Floats = aligned((count, panel_depth(screen.metric, width), LANES), np.float32)
+
+    def pack(start: int, stop: int) -> None:
+        scratch = aligned((1, width + 1, LANES), np.float32)
+        pack_rows(screen, rows, picks[start * LANES : stop * LANES], out[start:stop], scratch)
+
+    workers.run(pack, workers.spans(count, 4 * LANES * (width + 1)))
+    return out
 
 
 def staged(screen: Screen, rows: Floats, dtype: type, workers: Workers) -> Floats:

@@ -7,12 +7,14 @@ survives a fork and calls from several threads, and hands control back for progr
 import itertools
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
-from covey.errors import whole_number
+from covey.errors import CoveyError, whole_number
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done, and the steps in all, or 0 if that is unknown."""
@@ -27,38 +29,57 @@ _LONGEST_BLOCK = 1_000_000_000
 
 
 class _Job(Generic[Item, Result]):
-    """Items that any number of threads take, each the next that is free."""
+    """Items in one share for each thread, so that a repeated pass finds its rows in that core's
+    cache. A thread that has done its share takes from the far end of the others."""
 
-    def __init__(self, function: Callable[[Item], Result], items: Sequence[Item]) -> None:
+    def __init__(
+        self, function: Callable[[Item], Result], items: Sequence[Item], threads: int
+    ) -> None:
         self.function, self.items = function, items
         self.results: list[Any] = [None] * len(items)
-        self.tickets = itertools.count()
-        self.error: BaseException | None = None
+        self.shares = [deque(range(*span)) for span in split(len(items), threads)]
+        self.done = itertools.count(1)
+        self.errors: dict[int, BaseException] = {}
         self.busy: list[threading.Lock] = []
 
-    def work(self, report: Callable[[int], None] | None = None) -> None:
-        try:
-            while self.error is None and (index := next(self.tickets)) < len(self.items):
-                self.results[index] = self.function(self.items[index])
-                if report:
-                    report(index + 1)
-        except BaseException as error:
-            self.error = self.error or error
+    def _claims(self, seat: int) -> Iterator[int]:
+        for step in range(len(self.shares)):
+            share = self.shares[(seat + step) % len(self.shares)]
+            with suppress(IndexError):
+                while True:
+                    yield share.pop() if step else share.popleft()
 
-    def assist(self) -> None:
+    def work(self, seat: int, report: Callable[[int], None] | None = None) -> None:
+        """After an item fails, only earlier ones run: the first error is the one raised."""
+        try:
+            for index in self._claims(seat):
+                if not self.errors or index < min(self.errors.copy()):
+                    try:
+                        self.results[index] = self.function(self.items[index])
+                    except CoveyError as error:
+                        self.errors[index] = error
+                    done = next(self.done)
+                    if report:
+                        report(done)
+        except BaseException as error:
+            self.errors[-1] = error
+
+    def assist(self, seat: int) -> None:
         with (lock := threading.Lock()):
             self.busy.append(lock)
-            self.work()
+            self.work(seat)
 
     def finish(self) -> list[Result]:
         """Wait for the threads that joined in. One that wakes later finds nothing to do."""
+        for share in self.shares:
+            share.clear()
         for lock in self.busy:
             with lock:
                 pass
         results, self.results, self.items = self.results, [], ()
         del self.function  # an idle thread must not keep the caller's arrays alive
-        if self.error:
-            raise self.error
+        if self.errors:
+            raise self.errors[min(self.errors)]
         return results
 
 
@@ -73,13 +94,15 @@ class _Pool:
     def offer(self, job: _Job[Any, Any], threads: int) -> None:
         while self.size < threads:
             self.size += 1
-            threading.Thread(target=self._serve, name="covey", daemon=True).start()
+            threading.Thread(
+                target=self._serve, args=(self.size,), name="covey", daemon=True
+            ).start()
         for _ in range(threads):
             self.jobs.put(job)
 
-    def _serve(self) -> None:
+    def _serve(self, seat: int) -> None:
         while True:
-            self.jobs.get().assist()
+            self.jobs.get().assist(seat)
 
 
 _POOL = _Pool()
@@ -121,9 +144,9 @@ class Workers:
         """`function` of each item, in order. The calling thread works too."""
         if len(items) == 1:
             return [function(items[0])]
-        job = _Job(function, items)
+        job = _Job(function, items, self.threads)
         _POOL.offer(job, min(self.threads, len(items)) - 1)
-        job.work(None if stage is None else lambda done: self.report(stage, done, len(items)))
+        job.work(0, None if stage is None else lambda done: self.report(stage, done, len(items)))
         return job.finish()
 
     def spans(self, count: int, cost: float, multiple: int = 1) -> list[Span]:

@@ -96,7 +96,8 @@ def norms() -> Table:
     table = Table(
         "k-means: other norms",
         "The same 20 rounds, as multiples of covey's own time at p=2. No peer offers these. The "
-        "labels of 200 rows are checked against `covey.textbook`.",
+        "labels of 200 rows are checked against `covey.textbook`. Wide rows cost the most: only "
+        "p=2 can be screened in 16 bits, and at p=inf their labels never settle enough to prune.",
         *("Data", "p=2", "p=1", "p=3", "p=inf"),
     )
     worst = 0.0
@@ -139,7 +140,8 @@ def seeding() -> Table:
 def predict() -> Table:
     table = Table(
         "k-means: predict",
-        "From the same centres. At least 99.9% of the labels must be equal; scikit-learn rounds.",
+        "From the same centres. At least 99.9% of the labels must be equal; scikit-learn rounds. "
+        "On the widest rows both are one matrix product, where 16 bits can gain at most 2x.",
         *("Data", "covey", "scikit-learn", "Ratio"),
     )
     ratios = []

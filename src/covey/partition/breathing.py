@@ -25,11 +25,11 @@ def descend(problem: Problem, centers: Floats, cost: float) -> Run:
 def breathe(problem: Problem, centers: Floats, depth: int, random: np.random.Generator) -> Floats:
     """Centres at least as good, by breaths of `depth` centres that get shallower as they fail."""
     k = len(centers)
-    best, lowest = centers, problem.costs(centers).sum()
+    best, lowest = centers, problem.cost(centers)
     while depth and lowest > 0:
         grown = descend(problem, split_worst(problem, centers, depth, random), lowest)
         centers = descend(problem, _merge_closest(problem, grown, k), lowest).centers
-        cost = problem.costs(centers).sum()
+        cost = problem.cost(centers)
         if not cost < lowest * (1 - _WORTHWHILE):
             depth = min(depth - 1, depth * 3 // 4)
         if cost < lowest:

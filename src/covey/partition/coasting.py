@@ -21,7 +21,7 @@ def coast(problem: Problem, centers: Floats, slow: float) -> Run:
     if plain.stop != "limit":
         return plain
     centers, tally, rounds = plain.centers, plain.tally, plain.rounds
-    to_beat, velocity = problem.costs(centers).sum(), np.zeros_like(centers)
+    to_beat, velocity = problem.cost(centers), np.zeros_like(centers)
     while rounds < _MOST_ROUNDS and tally.sums[:, -1].all():
         means = problem.recenter(centers, tally)
         if gain(problem, centers, means, tally) < slow:
@@ -31,4 +31,4 @@ def coast(problem: Problem, centers: Floats, slow: float) -> Run:
         tally = problem.tally(centers)
         rounds += 1
         problem.points.workers.report("k-means rounds", rounds)
-    return Run(centers, tally, rounds, "limit") if problem.costs(centers).sum() < to_beat else plain
+    return Run(centers, tally, rounds, "limit") if problem.cost(centers) < to_beat else plain

@@ -155,7 +155,7 @@ def _searched(points: Points, ks: list[int], options: _Options) -> list[Partitio
     for k in ks:
         points.workers.report("Searching", len(fits), len(ks))
         centers = search(summary, k, options.effort, random, centers)
-        slow = summary.costs(centers).sum() * _NEGLIGIBLE
+        slow = summary.cost(centers) * _NEGLIGIBLE
         run = _converged(problem, centers, slow, options, summarized=summary is not problem)
         fits.append(_largest_first(problem, run))
     points.workers.report("Searching", len(ks), len(ks))

@@ -72,6 +72,9 @@ class Problem:
         """Each cluster's share of what a search lowers, in units that keep it within float64."""
         return self._errors(centers, *self.cost_units)
 
+    def cost(self, centers: Floats) -> float:
+        return float(self.costs(centers).sum())
+
     def _errors(self, centers: Floats, scale: float, squared: bool) -> Floats:
         replies = self.points.each(passes.errors, self.request(centers), scale, squared)
         return replies[0] if len(replies) == 1 else np.sum(replies, axis=0)

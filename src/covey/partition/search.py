@@ -26,7 +26,7 @@ def search(
     euclidean = problem.norm.p == 2
 
     def improve(centers: Floats) -> Floats:
-        centers = descend(problem, centers, problem.costs(centers).sum()).centers
+        centers = descend(problem, centers, problem.cost(centers)).centers
         if not euclidean or count > _SWAPS_ALONE:
             centers = breathe(problem, centers, min(max(5, k // 8), k), random)
         if euclidean:
@@ -47,4 +47,4 @@ def search(
     restarts = effort if euclidean else effort * (3 if count * width * k < _RESTART_WORK else 1)
     while len(found) < restarts:
         found.append(improve(seed_centers(problem.shard, problem.screen, k, random)))
-    return found[0] if restarts == 1 else min(found, key=lambda each: problem.costs(each).sum())
+    return found[0] if restarts == 1 else min(found, key=problem.cost)

@@ -41,7 +41,7 @@ def summarize(problem: Problem, k: int, effort: int, random: np.random.Generator
         rows, weights = zip(*points.each(_draw, request, *plan), strict=True)
         summary = problem.on(np.vstack(rows), np.concatenate(weights))
         better = seeds_of(summary)
-        if not summary.costs(better).sum() < summary.costs(rough).sum() / 4:
+        if not summary.cost(better) < summary.cost(rough) / 4:
             points.each(passes.forget)
             return summary
         rough = np.vstack([rough, better])

@@ -49,5 +49,5 @@ def swap(problem: Problem, centers: Floats, patience: int, random: np.random.Gen
         failures, trials = 0 if kept else failures + batch, trials + batch
 
     # The swaps compared errors in float32, so the verdict is taken again.
-    cost, found = problem.costs(centers).sum(), now.centers.copy()
-    return found if problem.costs(found).sum() < cost else centers
+    cost, found = problem.cost(centers), now.centers.copy()
+    return found if problem.cost(found) < cost else centers

@@ -67,7 +67,7 @@ def _center(rows: Floats) -> tuple[Floats, float]:
     sums, reach = np.zeros(len(origin)), 0.0
     for block in _deviations(rows, origin):
         sums += np.ones(len(block)) @ block
-        reach = max(reach, block.max(), -block.min())
+        reach = max(reach, float(block.max()), -float(block.min()))
     return origin + sums / len(rows), reach
 
 

@@ -30,7 +30,7 @@ class Cloud:
         steps = _steps(distinct)
         times = np.ones(len(rows), np.int64)
         if sample.repeats:
-            scale = min(max(_MOST_REPEATS, len(rows)) / sample.weights.sum(), 1)
+            scale = min(max(_MOST_REPEATS, len(rows)) / float(sample.weights.sum()), 1)
             times = np.ceil(sample.weights * scale).astype(np.int64)
         sources = np.repeat(np.arange(len(rows)), times)
         if len(distinct) > _FEW_VALUES and not all(steps):
@@ -84,7 +84,8 @@ def _without_copies(kinds: Integers) -> Integers:
     counts = np.bincount(kinds)
     order = np.argsort(kinds, kind="stable")
     ranks = np.arange(len(kinds)) - np.repeat(counts.cumsum() - counts, counts)
-    return np.sort(order[ranks % int(2 * np.median(counts) - 1) == 0])
+    kept: Integers = np.sort(order[ranks % int(2 * np.median(counts) - 1) == 0])
+    return kept
 
 
 def _leading_axes(points: Floats) -> Floats:

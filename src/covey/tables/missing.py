@@ -50,7 +50,7 @@ class Gaps:
         worst = [at for at in np.argsort(-self.counts, kind="stable") if self.counts[at]]
         where = listed([f"{self.columns[at]}: {self.counts[at]:,}" for at in worst])
         if policy == "mean":
-            filled = counted(self.counts.sum(), "missing value")
+            filled = counted(int(self.counts.sum()), "missing value")
             return (f"filled {filled} with the column's mean ({where})",)
         if 2 * self.gapped > self.rows:
             raise CoveyError(

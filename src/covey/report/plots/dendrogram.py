@@ -115,7 +115,7 @@ def _draw_cut(ax: Axes, tree: Hierarchy, cut: Cut, tips: list[_Branch], top: flo
     """A line in the gap above the highest merge made, and a numbered bar under each cluster."""
     heights = np.asarray(tree.heights)
     above = heights[heights > cut.threshold]
-    level = (cut.threshold + above.min()) / 2 if len(above) else cut.threshold
+    level = (cut.threshold + float(above.min())) / 2 if len(above) else cut.threshold
     name = f"Cut: {counted(cut.k, 'cluster')}"
     ax.axhline(level, color=style.INK, linestyle=(0, (4, 3)), linewidth=0.9, label=name)
     ax.legend(

@@ -11,7 +11,8 @@ PROGRAM = """
 import hashlib, numpy as np, covey
 rows = np.random.default_rng(0).integers(0, 30, (4000, 3)) / 10
 wide = np.tile(rows, 7) % np.linspace(1, 2, 21)
-results = covey.kmeans(wide, init=wide[:200]).labels, covey.hac(rows).to_scipy()
+results = covey.kmeans(rows, init=rows[:40]).labels, covey.hac(rows).to_scipy()
+results += (covey.kmeans(wide, init=wide[:200]).labels,)
 print(hashlib.sha256(b"".join(result.tobytes() for result in results)).hexdigest())
 """
 

@@ -99,7 +99,7 @@ def assign(
     for chunk in range(start, stop, _CHUNK):
         count = _age(loss, labels, margins, chunk, minimum(chunk + _CHUNK, stop), picks)
         for first in range(0, count, LANES):
-            pack(screen, rows, picks, first, count, space.panels, 0)
+            pack(screen, rows, picks, first, count, space.panels)
             if width >= 8:
                 for slot in range(first + LANES, minimum(first + 2 * LANES, count)):
                     prefetch(rows, at(picks, slot) * width)

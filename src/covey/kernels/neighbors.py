@@ -79,7 +79,7 @@ def list_neighbors(
         size = minimum(lanes, count - leaf * lanes)
         for lane in range(size):
             put(space.picks, lane, leaf * lanes + lane)
-        pack(screen, tree.rows, space.picks, 0, size, space.panels, 0)
+        pack(screen, tree.rows, space.picks, 0, size, space.panels)
         for place in range(0, last + 1, lanes):
             store(space.screened, place, splat(space.panels, math.inf))
 

@@ -67,7 +67,7 @@ def search_outside(
     lanes = panels.shape[2]
     for leading in range(0, len(picks), lanes):
         members = picks[leading : leading + lanes]
-        pack(screen, queries.rows, members, 0, len(members), panels, 0)
+        pack(screen, queries.rows, members, 0, len(members), panels)
         _load_bounds(screen, tree, queries, members, edges, space)
         components, sizes = load(space.lanes, 0), sizes_of(panels, 0)
         present = (1 << len(members)) - 1

@@ -6,28 +6,15 @@ from numba.core import cgutils, types
 
 from covey.kernels.access import address, at, load, put, store
 from covey.kernels.jit import Array, helper, inline, intrinsic, kernel
-from covey.kernels.metric import (
-    Metric,
-    Short,
-    fold,
-    reduced_between,
-)
+from covey.kernels.metric import Metric, Short, fold, reduced_between
 from covey.kernels.screen import Screen
 from covey.kernels.shorts import shorten_panel, shorten_row
 from covey.kernels.tile import sizes_of, unless_short
-from covey.kernels.vector import (
-    INT64,
-    VectorType,
-    convert,
-    shuffle,
-    splat,
-    spread,
-    vector_of,
-)
+from covey.kernels.vector import INT64, VectorType, convert, shuffle, splat, spread, vector_of
 
 _round_panel = unless_short(
-    lambda metric, panels, place, width, guard: None,
-    lambda metric, panels, place, width, guard: shorten_panel(panels, place, width, guard),
+    lambda metric, panels, width, guard: None,
+    lambda metric, panels, width, guard: shorten_panel(panels, width, guard),
 )
 
 
@@ -113,19 +100,16 @@ def _transposed(builder: Any, strips: list[Any]) -> list[Any]:
 
 
 @helper
-def pack(
-    screen: Screen, rows: Array, picks: Array, first: int, stop: int, panels: Array, panel: int
-) -> None:
-    """Fill panels[panel] with rows[picks[first:stop]]. Spare lanes repeat the last of them."""
+def pack(screen: Screen, rows: Array, picks: Array, first: int, stop: int, panels: Array) -> None:
+    """Fill panels[0] with rows[picks[first:stop]]. Spare lanes repeat the last of them."""
     width, lanes = rows.shape[1], panels.shape[2]
-    place = panel * (width + 1) * lanes
     for lane in range(0, lanes, 8):
-        _pack_some(rows, picks, first + lane, stop - 1, screen, panels, place + lane)
+        _pack_some(rows, picks, first + lane, stop - 1, screen, panels, lane)
     sizes = splat(panels, 0.0)
     for column in range(width):
-        sizes = fold(screen.metric, sizes, load(panels, place + column * lanes))
-    store(panels, place + width * lanes, sizes)
-    _round_panel(screen.metric, panels, place, width, screen.floor / 4)
+        sizes = fold(screen.metric, sizes, load(panels, column * lanes))
+    store(panels, width * lanes, sizes)
+    _round_panel(screen.metric, panels, width, screen.floor / 4)
 
 
 @inline
@@ -150,7 +134,7 @@ def pack_rows(screen: Screen, rows: Array, picks: Array, panels: Array, scratch:
     """Fill `panels`, of `panel_depth`, with rows[picks] by way of the one whole panel `scratch`."""
     _, depth, lanes = panels.shape
     for panel in range(len(panels)):
-        pack(screen, rows, picks, panel * lanes, len(picks), scratch, 0)
+        pack(screen, rows, picks, panel * lanes, len(picks), scratch)
         for cell in range(depth - 1):
             store(panels, (panel * depth + cell) * lanes, load(scratch, cell * lanes))
         store(panels, ((panel + 1) * depth - 1) * lanes, sizes_of(scratch, 0))

@@ -41,7 +41,7 @@ def fold_pairs(
     count = len(staged)
     unit = 1 / screen.scale / screen.scale if how.squared else 1 / screen.scale
     for first in range(0, len(picks), DOUBLES):
-        pack(screen, rows.values, picks, first, len(picks), panels, 0)
+        pack(screen, rows.values, picks, first, len(picks), panels)
         start = picks[first] if how.upper else 0
         running = splat(panels, 0.0)
         for leading in range(start, count, 4):

@@ -51,17 +51,17 @@ def _words(low: Number, high: Number, per_step: Number) -> Number:
 
 
 @inline
-def shorten_panel(panels: Array, place: int, width: int, guard: float) -> None:
-    """Round the panel at a flat offset. `guard` makes up for squares that underflow."""
-    half, end = (width + 1) >> 1, place + width * LANES
+def shorten_panel(panels: Array, width: int, guard: float) -> None:
+    """Round panels[0]. `guard` makes up for squares that underflow."""
+    half, end = (width + 1) >> 1, width * LANES
     step = sqrt(load(panels, end) + guard) * (1 / STEPS)
     per_step, sums = 1.0 / step, splat(panels, 0.0)
     store(panels, end, sums)  # the partner of an odd column
-    for cell in range(place, place + half * LANES, LANES):
+    for cell in range(0, half * LANES, LANES):
         words = _words(load(panels, cell), load(panels, cell + half * LANES), per_step)
         store(panels, cell, words)
         sums = add_products(sums, words, words)
-    store(panels, place + half * LANES, step)
+    store(panels, half * LANES, step)
     store(panels, end, counted(sums) * step * step + guard)
 
 

@@ -22,12 +22,7 @@ from covey.kernels.metric import (
     fold,
 )
 from covey.kernels.shorts import add_products, counted
-from covey.kernels.vector import (
-    Vector,
-    fma,
-    minimum,
-    splat,
-)
+from covey.kernels.vector import Vector, fma, minimum, splat
 
 _DIRECT = (Euclidean, Manhattan, Chebyshev, Whole, Fractional, Steep)
 

@@ -1,4 +1,4 @@
-"""Lloyd's loop with momentum (Polyak 1964), for the long slow descents on many rows.
+"""Lloyd's loop with momentum, for the long slow descents on many rows.
 
 Where clusters touch, centres creep the same way for hundreds of rounds. Letting them gather speed
 ends that sooner, and carries them through shallow minima to a lower error.

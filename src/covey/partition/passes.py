@@ -75,10 +75,11 @@ def tally(shard: Shard, request: Request) -> Tally:
         if update_sums(*inputs, part, start, stop, new or textbook):
             update_sums(*inputs, part, start, stop, True)
 
-    if _behind(tracker, request.centers) and tracker.spans is spans:
-        tracker.follow(request.centers, update)
-    else:
-        _tracker(shard, request)
+    behind = _behind(tracker, request.centers)
+    together = behind and tracker.spans is spans
+    if behind:
+        tracker.follow(request.centers, update if together else None)
+    if not together:
         shard.workers.map(update, range(len(spans)))
     totals = np.empty((k, width + 1))
     sizes = np.empty(k, np.int64)

@@ -84,12 +84,14 @@ def float_type(dtype: Any) -> Any:
     return np.float32 if np.dtype(dtype).newbyteorder("=") == np.float32 else np.float64
 
 
-def out_of_range(rows: Floats, first: int, names: Names, what: str) -> CoveyError:
-    """The error for the first unusable value in some rows, the first of which is number `first`."""
+def check_range(rows: Floats, low: float, high: float, first: int, names: Names, what: str) -> None:
+    """Name the first unusable value, if `low` and `high` show one. Rows count from `first`."""
+    if low >= -LARGEST_VALUE and high <= LARGEST_VALUE:
+        return
     row, column = np.argwhere(~(np.abs(rows) <= np.float64(LARGEST_VALUE)))[0]
     value = rows[row, column]
     remedy = "rescale that column" if np.isfinite(value) else "drop or fill that row"
-    return CoveyError(
+    raise CoveyError(
         f"row {first + row} (from 0), column {repr(names[column]) if names else column} of "
         f"{what} is {'NaN' if np.isnan(value) else value}; {remedy}"
     )

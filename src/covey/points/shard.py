@@ -9,14 +9,13 @@ from covey.kernels.distinct import find_firsts
 from covey.kernels.extent import extent
 from covey.kernels.vector import lanes_of
 from covey.points.arrays import (
-    LARGEST_VALUE,
     Floats,
     Integers,
     Names,
     as_weights,
+    check_range,
     float_type,
     frozen,
-    out_of_range,
     unit_rows,
 )
 from covey.points.workers import Workers, split
@@ -55,8 +54,7 @@ class Shard:
             if rows is not raw:
                 rows[start:stop] = raw[start:stop]
             low, high = extent(frozen(rows[start:stop]), lanes_of(dtype))
-            if not (low >= -LARGEST_VALUE and high <= LARGEST_VALUE):
-                raise out_of_range(rows[start:stop], first + start, recipe.columns, recipe.what)
+            check_range(rows[start:stop], low, high, first + start, recipe.columns, recipe.what)
             if not recipe.unit_length:
                 return low, high
             rows[start:stop] = unit_rows(rows[start:stop], first + start, recipe.what)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from covey.points.arrays import LARGEST_VALUE, Floats, as_table, out_of_range
+from covey.points.arrays import Floats, as_table, check_range
 
 _BLOCK_CELLS = 1 << 17  # a block and its copy stay in cache
 _WIDE = 1000  # above this, a columns x columns matrix costs more than a search for its top axes
@@ -31,8 +31,7 @@ class Projection:
 def principal_components(X: Any) -> Projection:
     """The projection of all the rows of `X`, in float64 and a block at a time."""
     rows = as_table(X)
-    if not max(rows.max(), -float(rows.min())) <= np.float64(LARGEST_VALUE):
-        raise out_of_range(rows, 0, None, "the data")
+    check_range(rows, float(rows.min()), float(rows.max()), 0, None, "the data")
     mean, reach = _center(rows)
     width = rows.shape[1]
     if reach == 0:

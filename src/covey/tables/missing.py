@@ -82,7 +82,7 @@ def complete_rows(table: Table, missing: str = "omit") -> Complete:
             f"{table.name}, {table.where(int(infinite.argmax()))}: a value is infinite"
         )
     gapped = np.concatenate([np.isnan(block).any(axis=1) for block in row_blocks(values)])
-    omitted, kept = np.flatnonzero(gapped), np.flatnonzero(~gapped)
+    omitted = np.flatnonzero(gapped)
     counts = np.asarray(sum(np.isnan(block).sum(axis=0) for block in row_blocks(values)))
     first = f"; first on {table.where(omitted[0])}" if len(omitted) else ""
     notices = Gaps(table.name, table.columns, len(values), len(omitted), counts).told(
@@ -96,6 +96,7 @@ def complete_rows(table: Table, missing: str = "omit") -> Complete:
         return Complete(filled, fill=fill, notices=notices)
     if empty_rows := int(np.isnan(values[omitted]).all(axis=1).sum()):
         notices += (f"{counted(empty_rows, 'row')} with no values at all got no cluster",)
+    kept = np.flatnonzero(~gapped)
     return Complete(values[kept], kept, omitted, notices=notices)
 
 

@@ -208,7 +208,7 @@ def refusals(distance, kind, method, scale, output):
         "sparse": kind == "sparse"
         and (distance not in ("p=2", "cosine", "jaccard") or scale == "standard"),
         "Dask collection": kind == "dask" and python and deciding,
-        "only rows in memory": kind == "dask" and python and scale and not given,
+        "does not prepare a Dask": kind == "dask" and python and scale and not given,
         "one file": kind == "dask" and (output == "report" or (given and not python)),
         "column 'kind'": (kind, method, output) == ("frame", "choose_k", "python")
         and distance not in UNSCALED,

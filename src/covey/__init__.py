@@ -14,21 +14,18 @@ if TYPE_CHECKING:
     from covey.clustering import Clustering
     from covey.discovery import Found, cluster
     from covey.fitting import hac, kmeans
+    from covey.fitting.choosing import choose_k, compare_norms
+    from covey.fitting.scoring import calinski_harabasz, davies_bouldin, row_scores, silhouette
     from covey.hierarchy import Cut, Hierarchy
     from covey.partition import Partition
     from covey.profiles import Profiles, describe
     from covey.report.build import Report, build_report
-    from covey.scores.row_scores import RowScores, row_scores
+    from covey.scores.row_scores import RowScores
     from covey.selection import (
         Choice,
         adjusted_rand,
-        calinski_harabasz,
-        choose_k,
         choose_level,
-        compare_norms,
         cross_table,
-        davies_bouldin,
-        silhouette,
         stability,
         transfer_threshold,
     )
@@ -75,10 +72,11 @@ _HOMES = {
     "hierarchy": "Hierarchy Cut",
     "discovery": "cluster Found",
     "fitting": "kmeans hac",
-    "selection": "choose_k choose_level Choice transfer_threshold compare_norms stability "
-    "silhouette calinski_harabasz davies_bouldin adjusted_rand cross_table",
+    "fitting.choosing": "choose_k compare_norms",
+    "fitting.scoring": "silhouette calinski_harabasz davies_bouldin row_scores",
+    "selection": "choose_level Choice transfer_threshold stability adjusted_rand cross_table",
     "tables": "read_table Table load_model Model Scaling",
-    "scores.row_scores": "row_scores RowScores",
+    "scores.row_scores": "RowScores",
     "profiles": "describe Profiles",
     "report.build": "build_report Report",
 }

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from datetime import date, timedelta
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -91,6 +92,55 @@ def test_a_scaled_array_is_the_array_scaled(iris, fit):
 def test_a_prepared_tree_can_choose_its_level(customers):
     choice = covey.choose_level(covey.hac(customers, "ward"), ks=[2, 3])
     assert covey.adjusted_rand(choice.lowest_error.labels, GROUPS) == 1
+
+
+@pytest.mark.parametrize("form", [pl.DataFrame.to_pandas, "table"])
+def test_choosing_and_scoring_prepare_as_kmeans_does(customers, form):
+    blank = pl.concat([customers.clear(1), customers])
+    rows = covey.read_table(blank, all_columns=True) if form == "table" else form(blank)
+    fit = covey.kmeans(rows, 3)
+    choice = covey.choose_k(rows, iter([2, 3]))
+    compared = covey.compare_norms(rows, iter([2]), "hac", ks=[3], linkage="ward")
+    for found in (choice.shown, compared.choices[0].shown):
+        assert found.labels[0] == -1
+        assert covey.adjusted_rand(found.labels, fit.labels) == 1
+        assert sorted(found.centers[:, 2]) == ["basic", "family", "senior"]
+        assert_array_equal(found.predict(rows), found.labels)
+    assert choice.recommended is choice.shown
+    assert "missing values" in choice.notices[0]
+
+    prepared, labels = fit.matched(rows)[1:], fit.labels[1:]
+    for score in (covey.silhouette, covey.calinski_harabasz, covey.davies_bouldin):
+        assert score(rows, fit.labels) == score(prepared, labels)
+    widths = covey.row_scores(rows, fit.labels).silhouettes
+    assert_array_equal(widths, [np.nan, *covey.row_scores(prepared, labels).silhouettes])
+    with pytest.raises(CoveyError, match="301 rows need 301 labels"):
+        covey.silhouette(rows, labels)
+
+
+def test_choosing_and_scoring_can_scale(iris):
+    scaled = (iris - iris.mean(axis=0)) / iris.std(axis=0)
+    found = covey.choose_k(iris, [3], scale="standard").shown
+    assert_array_equal(found.labels, covey.choose_k(scaled, [3]).shown.labels)
+    score = covey.silhouette(iris, found.labels, scale="standard")
+    assert score == pytest.approx(covey.silhouette(scaled, found.labels))
+
+
+def test_a_table_brings_its_weights():
+    table = covey.read_table(pl.DataFrame({"x": [0.0, 4.0], "w": [3, 1]}), weights="w")
+    assert covey.kmeans(table, 1).centers.tolist() == [[1]]
+    assert covey.hac(table).cut(1).centers.tolist() == [[1]]
+    assert covey.kmeans(table, 1, weights=[1, 1]).centers.tolist() == [[2]]
+
+
+@pytest.mark.parametrize("column", ["plan", "income"])
+def test_a_dask_frame_that_needs_preparing_is_refused_with_the_way_out(customers, column):
+    frame = dd.from_pandas(customers.select("age", column).to_pandas(), npartitions=2)
+    with pytest.raises(CoveyError, match=rf"'{column}'.*Dask collection: call its compute\(\)"):
+        covey.kmeans(frame, 3)
+    assert covey.kmeans(frame.compute(), 3).k == 3
+    with pytest.raises(CoveyError, match=r"at most 300$"):
+        covey.kmeans(frame[["age"]], 301)
 
 
 def test_every_result_saves(iris, tmp_path):

@@ -1,26 +1,21 @@
-"""`covey.kmeans` and `covey.hac`: plain numbers go to the engine, and the rest is prepared first.
+"""Python's entry points, which take any rows: `kmeans` and `hac`, `choosing` and `scoring`."""
 
-A plain array loads nothing of `covey.tables`.
-"""
+from typing import TYPE_CHECKING, Any, Literal
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
-
-import numpy as np
 from numpy.typing import ArrayLike
 
 from covey.distances import Distance, MetricName
 from covey.errors import CoveyError, as_seed, whole_number
+from covey.fitting.given import Given
+from covey.fitting.routing import Route
 from covey.linkages import LinkageName
 from covey.points import Progress, Workers
-from covey.points.arrays import Data, as_numbers, is_dask, is_table
-from covey.preparation import Missing, Outliers, Preparation, Scale, Skew
+from covey.points.arrays import Data
+from covey.preparation import Missing, Outliers, Scale, Skew
 
 if TYPE_CHECKING:
     from covey.hierarchy import Hierarchy
     from covey.partition import Partition
-
-Result = TypeVar("Result")
 
 
 def kmeans(
@@ -55,7 +50,7 @@ def kmeans(
         center: "mean"; or "median", which needs p=1 and gives k-medians.
         init: Starting centres. With them, the fit is Lloyd's loop and nothing else.
         iterations: The most rounds of Lloyd's loop. By default it runs until no label changes.
-        weights: How much each row counts.
+        weights: How much each row counts. By default, a table's own weights, if it has any.
         effort: How long to search for a low error when there is no `init`. 0 is one seeding.
         seed: The same input and seed give the same bits, on any number of threads.
             None draws a new one, and keeps it as `method.seed`.
@@ -76,17 +71,14 @@ def kmeans(
     if k is not None or init is None:
         k = whole_number("k", k)
 
-    def fit(rows: Data, starts: Data | None, weights: ArrayLike | None) -> "Partition":
-        if starts is None:
-            return method.sweep(rows, [whole_number("k", k)], weights, workers)[0]
-        return method.from_starts(rows, starts, k, weights, workers)
+    def fit(given: Given) -> "Partition":
+        if init is None:
+            found = method.sweep(given.rows, [whole_number("k", k)], given.weights, workers)[0]
+        else:
+            found = method.from_starts(given.rows, given.starts(init), k, given.weights, workers)
+        return given.presented(found)
 
-    asked = _asked(scale, missing, skew, outliers)
-    if found := _as_it_is(X, asked, lambda: fit(X, init, weights)):
-        return found
-    from covey.fitting.prepared import prepared_kmeans
-
-    return prepared_kmeans(X, asked or Preparation(), method.distance, init, weights, workers, fit)
+    return Route(method.distance, threads, scale, skew, outliers, missing).run(fit, X, weights)
 
 
 def hac(
@@ -119,6 +111,7 @@ def hac(
         neighbors: For robust linkage, how many rows, itself included, set the radius within
             which a row cannot merge. The default is 5, and 1 gives single linkage.
         weights: How much each row counts. A whole number equals that many repeats of the row.
+            By default, a table's own weights, if it has any.
         connectivity: A square matrix, sparse or dense, whose entries other than 0 say which rows
             are neighbours. Only neighbouring clusters then merge, as in scikit-learn.
         scale: "auto", "standard", "robust", "range" or "none". By default nothing is scaled,
@@ -134,46 +127,14 @@ def hac(
     from covey.hierarchy import TreeMethod
 
     method = TreeMethod(Distance.of(metric, p), linkage, neighbors=neighbors)
-    workers, asked = Workers.of(threads, progress), _asked(scale, missing, skew, outliers)
+    workers = Workers.of(threads, progress)
+    if missing == "omit" and not method.distance.given:
+        raise CoveyError(
+            "a hierarchy has a leaf for every row, so none can be omitted; drop the rows with "
+            "gaps first, and place them with the cut's predict"
+        )
 
-    def fit(rows: Data) -> "Hierarchy":
-        return method.tree(rows, workers, weights, connectivity)
+    def fit(given: Given) -> "Hierarchy":
+        return given.tree(lambda rows, weights: method.tree(rows, workers, weights, connectivity))
 
-    if method.distance.given:
-        (asked or Preparation()).under(method.distance)
-        return fit(X)
-    if tree := _as_it_is(X, asked, lambda: fit(X)):
-        return tree
-    from covey.fitting.prepared import prepared_tree
-
-    return prepared_tree(X, asked or Preparation(), method, weights, workers, fit)
-
-
-def _asked(
-    scale: Scale | None, missing: Missing | None, skew: Skew | None, outliers: Outliers | None
-) -> Preparation | None:
-    if (scale, missing, skew, outliers) == (None,) * 4:
-        return None
-    return Preparation(scale, missing or "estimate", skew, outliers)
-
-
-def _as_it_is(data: Data, asked: Preparation | None, fit: Callable[[], Result]) -> Result | None:
-    """The engine's result; None if the data is to be prepared first.
-
-    The engine checks every value anyway, so a frame is searched only once it has been refused.
-    """
-    if asked or is_table(data):
-        return None
-    try:
-        return fit()
-    except CoveyError:
-        if hasattr(data, "columns") and not is_dask(data) and not _only_numbers(data):
-            return None
-        raise
-
-
-def _only_numbers(frame: Data) -> bool:
-    try:
-        return not np.isnan(as_numbers(frame, "the data")).any()
-    except CoveyError:
-        return False
+    return Route(method.distance, threads, scale, skew, outliers, missing).run(fit, X, weights)

@@ -1,0 +1,150 @@
+"""The scores of a labelling, on whatever `covey.kmeans` takes, prepared as it would be."""
+
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from covey import selection
+from covey.clustering import Clustering
+from covey.distances import Distance, MetricName
+from covey.errors import CoveyError
+from covey.fitting.given import Given
+from covey.fitting.routing import Route
+from covey.points import Progress
+from covey.points.arrays import Data
+from covey.preparation import Missing, Outliers, Scale, Skew
+from covey.scores import row_scores as by_row
+from covey.scores.agreement import Labelling, encode
+
+
+def silhouette(
+    X: Data,
+    labels: Labelling,
+    p: float = 2,
+    *,
+    metric: MetricName = "lp",
+    weights: ArrayLike | None = None,
+    exact: bool = False,
+    seed: int | None = 0,
+    scale: Scale | None = None,
+    skew: Skew | None = None,
+    outliers: Outliers | None = None,
+    missing: Missing | None = None,
+    threads: int | None = None,
+    progress: Progress | bool | None = None,
+) -> selection.Score:
+    """The mean silhouette, from -1 to 1: how much nearer rows are to their cluster than the next.
+
+    A row that is alone in its cluster counts as 0. Above 100,000 rows, unless `exact`, it is
+    estimated from rows drawn from every cluster, and the result's `notices` say so.
+    Like every score, it prepares `X` as `kmeans` does, so give both the same `scale`.
+    """
+
+    def score(given: Given) -> selection.Score:
+        return selection.silhouette(
+            given.rows,
+            _of_kept(labels, given),
+            p,
+            metric=metric,
+            weights=given.weights,
+            exact=exact,
+            seed=seed,
+            threads=threads,
+            progress=progress,
+        )
+
+    route = Route(Distance.of(metric, p), threads, scale, skew, outliers, missing)
+    return route.run(score, X, weights)
+
+
+def calinski_harabasz(
+    X: Data,
+    labels: Labelling,
+    p: float = 2,
+    *,
+    metric: MetricName = "lp",
+    weights: ArrayLike | None = None,
+    scale: Scale | None = None,
+    skew: Skew | None = None,
+    outliers: Outliers | None = None,
+    missing: Missing | None = None,
+) -> float:
+    """The variance between clusters over that within them. Higher is better; it can be infinite."""
+
+    def score(given: Given) -> float:
+        own = _of_kept(labels, given)
+        return selection.calinski_harabasz(given.rows, own, p, metric=metric, weights=given.weights)
+
+    route = Route(Distance.of(metric, p), None, scale, skew, outliers, missing)
+    return route.run(score, X, weights)
+
+
+def davies_bouldin(
+    X: Data,
+    labels: Labelling,
+    p: float = 2,
+    *,
+    metric: MetricName = "lp",
+    weights: ArrayLike | None = None,
+    scale: Scale | None = None,
+    skew: Skew | None = None,
+    outliers: Outliers | None = None,
+    missing: Missing | None = None,
+) -> float:
+    """How much each cluster overlaps its worst neighbour, on average. Lower is better."""
+
+    def score(given: Given) -> float:
+        own = _of_kept(labels, given)
+        return selection.davies_bouldin(given.rows, own, p, metric=metric, weights=given.weights)
+
+    route = Route(Distance.of(metric, p), None, scale, skew, outliers, missing)
+    return route.run(score, X, weights)
+
+
+def row_scores(
+    X: Data,
+    clustering: Clustering | ArrayLike,
+    p: float = 2,
+    *,
+    metric: MetricName = "lp",
+    exact: bool = False,
+    seed: int | None = 0,
+    threads: int | None = None,
+    progress: Progress | bool | None = None,
+) -> by_row.RowScores:
+    """Each row's distance and silhouette, in memory that does not grow with k.
+
+    `clustering` is a result, which brings its own preparation, distance and centres; or labels
+    from 0, with -1 for a row in no cluster. Above 30,000 rows, unless `exact`, each row's
+    silhouette is measured against rows drawn from every cluster, and the result's `notices` say so.
+    """
+
+    def score(given: Given, judged: Any) -> by_row.RowScores:
+        found = by_row.row_scores(
+            given.rows,
+            judged,
+            p,
+            metric=metric,
+            exact=exact,
+            seed=seed,
+            threads=threads,
+            progress=progress,
+        )
+        found = replace(found, notices=(*given.notices, *found.notices))
+        return found if given.kept is None else found.among(given.kept, given.count)
+
+    if isinstance(clustering, Clustering):
+        return score(Given(X, None), clustering)
+    route = Route(Distance.of(metric, p), threads)
+    return route.run(lambda given: score(given, _of_kept(clustering, given)), X, None)
+
+
+def _of_kept(labels: Any, given: Given) -> Any:
+    """The labels of the rows that would take part in a fit."""
+    if given.kept is None:
+        return labels
+    names, codes = encode(labels)
+    if len(codes) != given.count:
+        raise CoveyError(f"{given.count:,} rows need {given.count:,} labels, not {len(codes):,}")
+    return [names[code] for code in codes[given.kept]]

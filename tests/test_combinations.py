@@ -23,7 +23,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import haversine_distances
 
 import covey
-from covey.analysis.commands import flag_for
+from covey.analysis.keywords import flag_for
 from covey.cli import run
 from covey.linkages import LINKAGES
 

@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from covey.analysis import Input, Options, open_dataset
-from covey.analysis.answer import Answer, deciding
+from covey.analysis.cluster import Answer, deciding
 from covey.analysis.dataset import Dataset
 from covey.display import html_table, short_list
 from covey.distances import Distance, MetricName
@@ -76,7 +76,7 @@ def cluster(
     if not isinstance(data, str | os.PathLike):
         return Found.of(Dataset.of(read_table(data, read), options, read), (), shown)
     files = [os.fspath(data)]
-    with open_dataset(Input(files, read), options, None, shown) as dataset:
+    with open_dataset(Input(files, read), options, shown) as dataset:
         found = Found.of(dataset, files, shown)
         _ = found.labels  # a folder's are on Dask's workers, which stop here
     return found

@@ -34,14 +34,32 @@ def number(value: float | None, digits: int = 6) -> str:
         return "∞" if value > 0 else "-∞"
     if 1e-4 <= abs(value) < 1e15:
         decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
-        text = f"{value:,.{decimals}f}"
-        return text.rstrip("0").rstrip(".") if decimals else text
+        return _trimmed(f"{value:,.{decimals}f}")
     return f"{value + 0.0:.{digits}g}"
 
 
-def amount(value: float) -> str:
-    """An error, to the digits by which two programs' results are compared."""
-    return number(value, 8)
+def amount(value: float, mark: str = ",") -> str:
+    """An error or a distance, to the digits by which two programs' results are compared.
+
+    `mark` groups the thousands. Lines that a program may read have none.
+    """
+    if value and not 1e-4 <= abs(value) < 1e15:
+        return f"{value:.6g}"
+    whole_digits = math.floor(math.log10(abs(value))) + 1 if value else 1
+    decimals = 6 - whole_digits if whole_digits < 0 else min(6, max(0, 9 - whole_digits))
+    return _trimmed(f"{value:{mark}.{decimals}f}")
+
+
+def coordinate_texts(column: Iterable[float], least: int = 0) -> list[str]:
+    """One column of centres, with the decimals that tell them apart: usually four."""
+    values = [float(value) for value in column]
+    largest = max(map(abs, values))
+    spread = max(values) - min(values) or largest or 1.0
+    if largest >= 1e15 or 0 < largest < 1e-6:
+        return [f"{value:.6g}" for value in values]
+    order = math.floor(math.log10(max(spread, largest * 1e-12)))
+    decimals = max(least, 2 - order, min(4, 5 - order))
+    return [_trimmed(f"{value:.{decimals}f}") for value in values]
 
 
 def with_same_decimals(values: Sequence[float | None], digits: int = 7) -> list[str]:
@@ -117,3 +135,13 @@ def sentence(text: str) -> str:
     """With a capital, unless it starts with k or k-means, and with a full stop."""
     start = text[:1] if re.match(r"k\b|\S*[_\d]", text) else text[:1].upper()
     return start + text[1:] + ("" if text.endswith((".", "?", "!")) else ".")
+
+
+def natural_order(text: str) -> str:
+    """A sort key under which part.2 comes before part.10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)
+
+
+def _trimmed(text: str) -> str:
+    text = text.rstrip("0").rstrip(".") if "." in text else text
+    return "0" if text == "-0" else text

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import covey
-from covey.analysis import coordinate_texts, number_text, threshold_text
+from covey.analysis import threshold_text
+from covey.wording import amount, coordinate_texts
 
 
 @pytest.mark.parametrize(
@@ -18,7 +19,7 @@ from covey.analysis import coordinate_texts, number_text, threshold_text
     ],
 )
 def test_numbers(value, text):
-    assert number_text(value) == text
+    assert amount(value, mark="") == amount(value).replace(",", "") == text
 
 
 @pytest.mark.parametrize(

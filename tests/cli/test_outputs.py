@@ -153,7 +153,7 @@ def interrupted(patched, source, argument=""):
 def test_ctrl_c_while_writing_leaves_nothing(frame, source):
     if source == "parts":
         pytest.importorskip("distributed")
-    interrupted("covey.analysis.files.write_csv", source)
+    interrupted("covey.analysis.result_files.write_csv", source)
     assert not Path("deep").exists()
 
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import covey
-from covey.analysis.scheduler import connected
+from covey.analysis.folders.scheduler import connected
 
 distributed = pytest.importorskip("distributed")
 

@@ -170,7 +170,7 @@ def test_keywords_come_back_as_they_went_in():
     request = Request.of("a.csv", p=[1, math.inf], header=False, skip=0, threshold=0.5)
     assert Request.of("a.csv", **request.keywords) == request
     assert request.command("r.pdf") == (
-        "covey report a.csv --threshold 0.5 --no-header --skip 0 -p 1,inf -o r.pdf"
+        "covey report a.csv -p 1,inf --threshold 0.5 --no-header --skip 0 -o r.pdf"
     )
 
 

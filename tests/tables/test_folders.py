@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from covey import CoveyError
-from covey.analysis.opening import Input
+from covey.analysis.inputs import Input
 from covey.tables import ReadOptions, read_table, write_clustered
 
 
@@ -35,7 +35,7 @@ def random_frame(seed, rows=90):
 
 
 def read_parts(folder, **options):
-    parts = Input([str(folder)], ReadOptions(**options)).parts(None)
+    parts = Input([str(folder)], ReadOptions(**options)).parts()
     tables = [part.read() for part in parts.each]
     assert {table.schema.levels for table in tables} == {parts.first.schema.levels}
     return parts.first, np.vstack([table.values for table in tables]), tables

@@ -1,15 +1,17 @@
-"""A table and options to results in the file's terms, for the command line and the report alike."""
+"""A table and options to results in the file's terms, for the command line and the report alike.
 
+`cluster`, `kmeans`, `hac` and `predict` each do the work of the command of that name.
+"""
+
+from covey.analysis.base import Analysis
 from covey.analysis.dataset import Dataset
-from covey.analysis.files import named, result_paths, write_results
-from covey.analysis.hac import analyse_hac
-from covey.analysis.kmeans import analyse_kmeans
-from covey.analysis.numbers import coordinate_texts, number_text, threshold_text
-from covey.analysis.opening import Input, open_dataset
+from covey.analysis.hac import HacAnalysis, analyse_hac, threshold_text
+from covey.analysis.inputs import Input, open_dataset
+from covey.analysis.json_object import summarize, to_json
+from covey.analysis.kmeans import KMeansAnalysis, analyse_kmeans
 from covey.analysis.options import HacOptions, KMeansOptions, Options
 from covey.analysis.placement import Agreement, Placement
-from covey.analysis.result import Analysis, HacAnalysis, KMeansAnalysis
-from covey.analysis.summary import center_texts, summarize, to_json
+from covey.analysis.result_files import named, result_paths, write_results
 
 __all__ = [
     "Agreement",
@@ -24,10 +26,7 @@ __all__ = [
     "Placement",
     "analyse_hac",
     "analyse_kmeans",
-    "center_texts",
-    "coordinate_texts",
     "named",
-    "number_text",
     "open_dataset",
     "result_paths",
     "summarize",

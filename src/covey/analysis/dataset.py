@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from covey.analysis.options import Options
 from covey.analysis.placement import Placement, added_columns, from_one
+from covey.progress import Progress
 from covey.tables import (
     Model,
     Outputs,
@@ -29,7 +30,6 @@ from covey.tables.reading.distances import check_not_distances, things_among
 
 if TYPE_CHECKING:
     from covey.clustering import Clustering
-    from covey.points import Progress
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -142,7 +142,7 @@ class Dataset:
         base: Path,
         clustering: "Clustering",
         placement: Placement,
-        progress: "Progress | None" = None,
+        progress: Progress | None = None,
     ) -> None:
         assert placement.labels is not None
         path = outputs.stage(self.clustered_paths(base)[0])

@@ -1,19 +1,46 @@
 """k-means on a dataset: from given starts, with a given k, or with k chosen."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
+from covey.analysis.base import Analysis, Fields, selected
 from covey.analysis.dataset import Dataset
+from covey.analysis.keywords import Keywords
 from covey.analysis.options import KMeansOptions
-from covey.analysis.result import KMeansAnalysis, selected
 from covey.errors import CoveyError
-from covey.tables import Model, load_model
+from covey.progress import Progress
+from covey.tables import Model, Schema, load_model
+from covey.wording import counted
 
 if TYPE_CHECKING:
-    from covey.points import Progress
+    from covey.partition import Partition
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class KMeansAnalysis(Analysis):
+    clustering: "Partition"
+    method: KMeansOptions
+
+    @property
+    def from_given_starts(self) -> bool:
+        return self.method.init is not None
+
+    @property
+    def ending(self) -> str:
+        fit = self.clustering
+        if fit.converged and not self.from_given_starts:
+            return ""
+        how = "converged in" if fit.converged else "stopped after"
+        return f", {how} {counted(fit.iterations, 'round')}"
+
+    @property
+    def particulars(self) -> Fields:
+        fit = self.clustering
+        return {"center": fit.center, "iterations": fit.iterations, "converged": fit.converged}
 
 
 class _Search(TypedDict):
@@ -25,11 +52,11 @@ class _Search(TypedDict):
     seed: int
     weights: NDArray[np.float64] | None
     threads: int | None
-    progress: "Progress | None"
+    progress: Progress | None
 
 
 def analyse_kmeans(
-    data: Dataset, method: KMeansOptions | None = None, progress: "Progress | None" = None
+    data: Dataset, method: KMeansOptions | None = None, progress: Progress | None = None
 ) -> KMeansAnalysis:
     from covey.points import Workers
 
@@ -81,6 +108,18 @@ def names_model(init: str | None) -> bool:
 def saved_model(init: str | None) -> Model | None:
     """The model, if that is what --init names."""
     return load_model(init) if init and names_model(init) else None
+
+
+def saved_schema(init: str | None) -> Schema | None:
+    """A refit reads the columns that its model has."""
+    return model.schema if (model := saved_model(init)) else None
+
+
+def refit_defaults(init: str | None) -> Keywords:
+    """A refit is under its model's distance and preparation, unless flags say otherwise."""
+    if (model := saved_model(init)) is None:
+        return {}
+    return {**model.distance.keywords, **vars(model.preprocessor.preparation)}
 
 
 def _starts(data: Dataset, path: str) -> NDArray[Any]:

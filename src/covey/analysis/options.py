@@ -1,9 +1,10 @@
 """What a user can ask of an analysis, beyond how the file is read."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from covey.analysis.keywords import Keywords, changed
 from covey.distances import EUCLIDEAN, Distance, Lp
 from covey.errors import CoveyError, as_seed, one_of, whole_number
 from covey.preparation import Missing, Outliers, Preparation, Scale, Skew
@@ -58,7 +59,13 @@ class Options:
         return self.distance.given
 
     @property
-    def distance_flags(self) -> dict[str, object]:
+    def keywords(self) -> Keywords:
+        """Those that are not the defaults. The number of threads changes no result."""
+        given = changed(replace(self, threads=None))
+        return given | self.distance_flags if given.pop("norms", None) else given
+
+    @property
+    def distance_flags(self) -> Keywords:
         """The one flag that asks for `norms`."""
         if not isinstance(self.distance, Lp):
             return {"metric": self.distance.name}
@@ -109,6 +116,11 @@ class HacOptions:
             raise CoveyError(
                 f"--sample takes a file, or a fraction above 0 and at most 1; not {self.sample:g}"
             )
+
+    def check_one_cut(self, options: Options) -> None:
+        """Where `options.k` has no k-means to apply to."""
+        if options.k is not None and self.threshold is not None:
+            raise CoveyError("-k and --threshold each decide the cut; give only one")
 
     def method(self, options: Options) -> "TreeMethod":
         """Under the first norm. It refuses what the linkage cannot do under any of them."""

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.analysis.numbers import natural_order
 from covey.tables import Label
+from covey.wording import natural_order
 
 _MOST_CELLS = 1_000_000
 

@@ -4,23 +4,22 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from covey.cli import flags
-from covey.cli.terminal import progress_bar, show, tell_notices
 
 if TYPE_CHECKING:
     from covey.analysis import Options
+    from covey.cli.output import Destination
     from covey.tables import ReadOptions
 
 
-@flags.with_flags(options=flags.shared_flags, read=flags.reading_flags)
+@flags.with_flags(
+    options=flags.shared_flags, destination=flags.output_flags, read=flags.reading_flags
+)
 def cluster(
     files: flags.Files,
     *,
     options: "Options",
     weights: flags.Weights = None,
-    out: flags.Out = None,
-    force: flags.Force = False,
-    plots: flags.Plots = True,
-    as_json: flags.Json = False,
+    destination: "Destination",
     read: "ReadOptions",
     scheduler: flags.Scheduler = None,
 ) -> None:
@@ -32,23 +31,15 @@ def cluster(
     covey cluster data.csv                 the groups, and what sets each apart
     covey cluster data.csv -k 4 --out out  four groups, with files and plots
     """
-    from covey.analysis import Input, open_dataset, to_json
-    from covey.analysis.answer import Answer, deciding
-    from covey.cli.output import Destination
-    from covey.cli.summary import cluster_lines, written_lines
+    from covey.analysis import Input
+    from covey.analysis.cluster import Answer, deciding
+    from covey.cli.output import Shown, run_analysis
 
     options, read = deciding(options, replace(read, weights=weights))
-    destination = Destination("cluster", out, plots, force, as_json)
-    destination.check_folder()
-    given = Input(files, read, scheduler)
-    with progress_bar() as progress, open_dataset(given, options, None, progress) as data:
-        outputs = destination.outputs(data, "kmeans", "hac")
-        answer = Answer.of(data, files, progress)
-        destination.write(answer.analysis, outputs, progress)
-        written = list(map(str, outputs.paths))
-        printed = to_json(answer.fields | {"files": written}) if as_json else None
-        lines = [] if as_json else [*cluster_lines(answer), *written_lines(out, outputs.paths)]
-    if printed:
-        print(printed)
-    show(lines)
-    tell_notices(answer.notices)
+    run_analysis(
+        "cluster",
+        Input(files, read, scheduler),
+        options,
+        lambda data, progress: Shown.of_answer(Answer.of(data, files, progress)),
+        destination,
+    )

@@ -21,6 +21,7 @@ from covey.resources import thread_count
 
 if TYPE_CHECKING:
     from covey.analysis import HacOptions, KMeansOptions, Options
+    from covey.cli.output import Destination
     from covey.tables import ReadOptions
 
 Command = Callable[..., None]
@@ -65,17 +66,12 @@ def _limit_polars(threads: int | None) -> int | None:
 
 
 def _default_to_model(context: typer.Context, init: str | None) -> str | None:
-    """A refit is under the model's distance and scaling, unless flags say otherwise."""
     if init is None:
         return None
-    from covey.analysis.kmeans import saved_model
+    from covey.analysis.kmeans import refit_defaults
 
-    if model := saved_model(init):
-        context.default_map = {
-            "p": repr(model.distance.p),
-            "metric": model.distance.name,
-            **vars(model.preprocessor.preparation),
-        }
+    defaults = refit_defaults(init)
+    context.default_map = {name: value and str(value) for name, value in defaults.items()}
     return init
 
 
@@ -87,7 +83,6 @@ Files = Annotated[list[str], typer.Argument(metavar="FILE", show_default=False,
 Out = Annotated[Path | None, flag("--out", "DIR", "Write the result files to this folder.")]
 Force = Annotated[bool, flag("--force", None, "Replace files that this command did not write.")]
 Json = Annotated[bool, flag("--json", None, "Print one JSON object instead of the summary.")]
-Plots = Annotated[bool, flag("--plots/--no-plots", None, "Whether --out holds the plots too.")]
 Weights = Annotated[str | None, flag("--weights", "COLUMN", "How much each row counts.")]
 Threads = Annotated[int | None, flag("--threads", "N", "Default: one for each core allowed.",
     _limit_polars)]
@@ -124,6 +119,18 @@ def shared_flags(
 
     norms = tuple(dict.fromkeys(Distance.of(metric, each) for each in listed_norms(p)))
     return Options(_k(k), norms, select, scale, missing, seed, threads, skew, outliers)
+
+
+def output_flags(
+    out: Out = None,
+    force: Force = False,
+    plots: Annotated[bool, flag("--plots/--no-plots", None,
+        "Whether --out holds the plots too.")] = True,
+    as_json: Json = False,
+) -> "Destination":
+    from covey.cli.output import Destination
+
+    return Destination(out, plots, force, as_json)
 
 
 def kmeans_flags(

@@ -1,59 +1,76 @@
-"""The end of `kmeans` and `hac`: the files of --out, and what is printed."""
+"""The course of `cluster`, `kmeans` and `hac`: read, cluster, write to --out, and print."""
 
 import glob
 import io
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Self
 
 from covey.analysis import (
     Analysis,
     Dataset,
+    Input,
+    Options,
     named,
+    open_dataset,
     result_paths,
     summarize,
     to_json,
     write_results,
 )
-from covey.cli.summary import analysis_lines, written_lines
+from covey.analysis.base import Fields
+from covey.analysis.cluster import Answer
+from covey.cli.summary import analysis_lines, cluster_lines, written_lines
 from covey.cli.terminal import progress_bar, show, tell_notices
+from covey.progress import Progress
 from covey.tables import Claim, Outputs
 
-if TYPE_CHECKING:
-    from covey.points import Progress
+
+@dataclass(frozen=True)
+class Shown:
+    """An analysis, and the two ways to print it."""
+
+    analysis: Analysis
+    fields: Callable[[], Fields]
+    lines: Callable[[], Iterable[str]]
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> Self:
+        return cls(analysis, lambda: summarize(analysis), lambda: analysis_lines(analysis))
+
+    @classmethod
+    def of_answer(cls, found: Answer) -> Self:
+        return cls(found.analysis, lambda: found.fields, lambda: cluster_lines(found))
 
 
 @dataclass(frozen=True)
 class Destination:
-    """Where one command's results go."""
+    """Where a command's results go."""
 
-    command: str
-    folder: Path | None = None  # that of --out
-    plots: bool = True
-    force: bool = False
-    as_json: bool = False
-    inputs: Sequence[object] = ()  # values of flags; those that are text name files
+    folder: Path | None  # that of --out
+    plots: bool
+    force: bool
+    as_json: bool
+    spared: tuple[str, ...] = ()  # inputs besides the data
 
-    def check_folder(self) -> None:
-        """Refuse a folder that cannot be written, before anything is read."""
-        if self.folder is not None:
-            Outputs(self._side_files).check(self.folder / "model.json")
+    def sparing(self, source: str | float | None) -> Self:
+        """That never replaces the file of starts or the sample, if that is a file."""
+        return replace(self, spared=(source,)) if isinstance(source, str) else self
 
-    def outputs(self, data: Dataset, *algorithms: str) -> Outputs:
+    def outputs(self, command: str, data: Dataset) -> Outputs:
         """Refuses, before the long work, to replace a file that is not this command's own."""
         if self.folder is None:
             return Outputs()
-        claim = Claim.of(self.folder, self.command, data.inputs or [None], self.force)
-        outputs = Outputs([*data.inputs, *self._side_files], claim)
-        for algorithm in algorithms:
+        claim = Claim.of(self.folder, command, data.inputs or [None], self.force)
+        outputs = Outputs([*data.inputs, *self.spared], claim)
+        for algorithm in _algorithms(command):
             outputs.check(*result_paths(data, algorithm, self.folder, self.plots))
         return outputs
 
-    def write(self, analysis: Analysis, outputs: Outputs, progress: "Progress | None") -> None:
+    def write(self, analysis: Analysis, outputs: Outputs, progress: Progress | None) -> None:
         """All the files, or none."""
         if self.folder is None:
             return
@@ -66,26 +83,46 @@ class Destination:
                 path = named(self.folder, analysis.data.stem, analysis.algorithm, name)
                 outputs.stage(path).write_bytes(picture)
 
-    @property
-    def _side_files(self) -> list[str]:
-        return [each for each in self.inputs if isinstance(each, str)]
+    def stale_notices(self, command: str, stem: str, written: list[Path]) -> list[str]:
+        """An earlier run's files are not removed, but must not pass for this one's."""
+        if (folder := self.folder) is None:
+            return []
+        starts = (named(folder, stem, algorithm, "").name for algorithm in _algorithms(command))
+        patterns = ["model.json", *(f"{glob.escape(start)}*" for start in starts)]
+        found = {path.name for pattern in patterns for path in folder.glob(pattern)}
+        stale = sorted(found - {path.relative_to(folder).parts[0] for path in written})
+        return [f"{folder} still holds an earlier run's {', '.join(stale)}"] if stale else []
 
 
 def run_analysis(
-    opened: Callable[["Progress | None"], AbstractContextManager[Dataset]],
-    analyse: Callable[[Dataset, "Progress | None"], Analysis],
+    command: str,
+    given: Input,
+    options: Options,
+    analyse: Callable[[Dataset, Progress | None], Shown],
     destination: Destination,
 ) -> None:
-    """Read, cluster, write and print. A folder's Dask cluster runs until the last line is out."""
-    destination.check_folder()
-    with ExitStack() as open_data:
-        with progress_bar() as progress:
-            data = open_data.enter_context(opened(progress))
-            outputs = destination.outputs(data, destination.command)
-            analysis = analyse(data, progress)
-            destination.write(analysis, outputs, progress)
-            _ = analysis.placement  # a pass over a folder's files, so it belongs under the bar
-        present(analysis, destination.folder, outputs.paths, destination.as_json)
+    if (folder := destination.folder) is not None:  # refused before anything is read
+        Outputs(destination.spared).check(folder / "model.json")
+    # The text is made in here, since it may take a pass over a folder's files.
+    with progress_bar() as progress, open_dataset(given, options, progress) as data:
+        outputs = destination.outputs(command, data)
+        shown = analyse(data, progress)
+        destination.write(shown.analysis, outputs, progress)
+        written = outputs.paths
+        notices = [*shown.analysis.notices, *destination.stale_notices(command, data.stem, written)]
+        if destination.as_json:
+            fields = shown.fields() | {"notices": notices, "files": list(map(str, written))}
+        else:
+            lines = [*shown.lines(), *written_lines(folder, written)]
+    if destination.as_json:
+        print(to_json(fields))
+    else:
+        show(lines)
+    tell_notices(notices)
+
+
+def _algorithms(command: str) -> tuple[str, ...]:
+    return ("kmeans", "hac") if command == "cluster" else (command,)
 
 
 def _meanwhile(draw: Callable[[], dict[str, bytes]]) -> Future[dict[str, bytes]]:
@@ -110,23 +147,3 @@ def _pictures(analysis: Analysis) -> dict[str, bytes]:
         save_png(figure, picture := io.BytesIO())
         pictures[name] = picture.getvalue()
     return pictures
-
-
-def present(analysis: Analysis, folder: Path | None, written: list[Path], as_json: bool) -> None:
-    notices = (*analysis.notices, *_stale_notices(analysis, folder, written))
-    if as_json:
-        print(to_json(summarize(analysis) | {"notices": notices, "files": list(map(str, written))}))
-    else:
-        show(analysis_lines(analysis))
-        show(written_lines(folder, written))
-    tell_notices(notices)
-
-
-def _stale_notices(analysis: Analysis, folder: Path | None, written: list[Path]) -> list[str]:
-    """An earlier run's plots and model are not removed, but must not pass for this one's."""
-    if folder is None:
-        return []
-    start = named(folder, analysis.data.stem, analysis.algorithm, "").name
-    found = [*folder.glob(f"{glob.escape(start)}*.png"), *folder.glob("model.json")]
-    stale = sorted(path.name for path in found if path not in written)
-    return [f"{folder} still holds an earlier run's {', '.join(stale)}"] if stale else []

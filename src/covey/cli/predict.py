@@ -29,7 +29,7 @@ def predict(
     covey predict out/model.json new.csv --out placed
     """
     from covey.analysis import Input, to_json
-    from covey.analysis.prediction import PredictOptions, predict_file
+    from covey.analysis.predict import PredictOptions, predict_file
     from covey.cli.summary import prediction_lines, written_lines
     from covey.tables import Outputs, load_model
 

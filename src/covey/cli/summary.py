@@ -3,28 +3,20 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from covey.analysis import (
-    Agreement,
-    Analysis,
-    HacAnalysis,
-    KMeansAnalysis,
-    Placement,
-    center_texts,
-    number_text,
-    threshold_text,
-)
+from covey.analysis import Agreement, Analysis, Placement, threshold_text
+from covey.analysis.cluster import Answer
 from covey.points.arrays import Integers
 from covey.report import tabulate
 from covey.report.blocks import Block, Bullets, Code, Heading, Paragraph, Tabular
 from covey.report.render.terminal import fits, lines
 from covey.tables import Model
-from covey.wording import counted, inert, percent
+from covey.wording import amount, counted, inert, percent
 
 if TYPE_CHECKING:
-    from covey.analysis.answer import Answer
-    from covey.analysis.prediction import Predicted
+    from covey.analysis.predict import Predicted
+    from covey.clustering import Clustering
 
 _MOST_ROWS, _FIRST_ROWS = 30, 10  # a longer list is cut short
 _MOST_COLUMNS = 60  # of a centre written on one line
@@ -34,11 +26,11 @@ _MOST_LEADING = 6
 def analysis_lines(analysis: Analysis) -> Iterator[str]:
     """From what was read, through how k was chosen, to the clusters."""
     blocks: list[Block] = [_verbatim(analysis.data.description)]
-    if isinstance(analysis, HacAnalysis) and analysis.method.merges:
+    if (merges := analysis.listed_merges) is not None:
         heading = (
             f"Merges: two clusters, then the new one (1 to {analysis.data.count} are the rows)"
         )
-        blocks.append(_verbatim(heading, *(f"{a} {b} {c}" for a, b, c in analysis.merges.tolist())))
+        blocks.append(_verbatim(heading, *(f"{a} {b} {c}" for a, b, c in merges.tolist())))
     blocks += [*_choice(analysis), _verbatim(*_headline(analysis)), *_clusters(analysis)]
     blocks += _agreement(analysis.placement.agreement)
     blocks += tabulate.transfer_blocks(analysis)
@@ -47,7 +39,7 @@ def analysis_lines(analysis: Analysis) -> Iterator[str]:
     return lines(blocks)
 
 
-def cluster_lines(found: "Answer") -> Iterator[str]:
+def cluster_lines(found: Answer) -> Iterator[str]:
     """The report's first page in brief, and then what was decided."""
     from covey.report.brief import opening
 
@@ -67,7 +59,7 @@ def prediction_lines(model: Model, found: "Predicted") -> Iterator[str]:
     kind = "k-means" if model.algorithm == "kmeans" else "hierarchical"
     headline = [
         f"Placed by a {kind} model, {model.distance} distance: {counted(model.k, 'cluster')}",
-        f"Squared error {number_text(found.squared_error)}",
+        f"Squared error {_plain(found.squared_error)}",
     ]
     if model.preprocessor.rescales:
         headline.append("Errors and distances are in the model's scaled units.")
@@ -80,7 +72,7 @@ def prediction_lines(model: Model, found: "Predicted") -> Iterator[str]:
     if placement.labels is not None and found.distances is not None:
         shown = _shown(found.count)
         rows = (
-            (row + 1, label + 1, number_text(distance)) if label >= 0 else (row + 1, "-", "-")
+            (row + 1, label + 1, _plain(distance)) if label >= 0 else (row + 1, "-", "-")
             for row, label, distance in zip(
                 range(shown), placement.labels, found.distances, strict=False
             )
@@ -108,6 +100,10 @@ def _verbatim(*texts: str) -> Code:
     return Code("\n".join(map(inert, texts)), "text")
 
 
+def _plain(value: float) -> str:
+    return amount(value, mark="")
+
+
 def _shown(count: int) -> int:
     return count if count <= _MOST_ROWS else _FIRST_ROWS
 
@@ -116,9 +112,9 @@ def _choice(analysis: Analysis) -> Iterator[Block]:
     if (choice := analysis.choice) is None:
         return
 
-    def answer(clustering: Any) -> str:
-        parts = [f"k = {clustering.k}", f"squared error {number_text(clustering.squared_error)}"]
-        if analysis.tree:
+    def answer(clustering: "Clustering") -> str:
+        parts = [f"k = {clustering.k}", f"squared error {_plain(clustering.squared_error)}"]
+        if analysis.tree and clustering.threshold is not None:
             parts.insert(1, f"threshold {threshold_text(analysis.tree, clustering.threshold)}")
         return ", ".join(parts)
 
@@ -130,28 +126,11 @@ def _choice(analysis: Analysis) -> Iterator[Block]:
     yield Paragraph(f"Over {among}. This rule always favours the most clusters.", "note")
 
 
-def _cut_at(analysis: HacAnalysis) -> str:
-    """Only a height that gives this cut again is called its threshold."""
-    tree, cut, given = analysis.tree, analysis.clustering, analysis.method.threshold
-    highest = threshold_text(tree, cut.threshold)
-    if tree.levels.k_at(cut.threshold) != cut.k:
-        return f", with merges up to {highest}"
-    if given is None or given == float(highest):
-        return f" at threshold {highest}"
-    return f" at threshold {repr(given).removesuffix('.0')} (the highest merge is at {highest})"
-
-
 def _headline(analysis: Analysis) -> Iterator[str]:
     clustering, prepared = analysis.clustering, analysis.data.preprocessor
-    method = clustering.method.name
-    clusters, error = counted(clustering.k, "cluster"), number_text(clustering.squared_error)
-    if isinstance(analysis, KMeansAnalysis):
-        fit = analysis.clustering
-        rounds = counted(fit.iterations, "round")
-        if analysis.method.init or not fit.converged:
-            clusters += f", {'converged in' if fit.converged else 'stopped after'} {rounds}"
-    elif isinstance(analysis, HacAnalysis):
-        method, clusters = method.capitalize(), clusters + _cut_at(analysis)
+    method = clustering.method.name.capitalize() if analysis.tree else clustering.method.name
+    clusters = counted(clustering.k, "cluster") + analysis.ending
+    error = _plain(clustering.squared_error)
     if analysis.data.weights is not None:
         error += ", weighted"
     yield f"{method}, {clustering.distance} distance: {clusters}"
@@ -188,13 +167,13 @@ def _clusters(analysis: Analysis) -> Iterator[Block]:
     narrow = len(names) <= _MOST_COLUMNS
     if narrow and analysis.from_given_starts:
         # A run from given starts is checked against a textbook's, so it is written that way.
-        texts = center_texts(analysis, slice(None), _MOST_COLUMNS, least=4)
+        texts = tabulate.center_texts(analysis, slice(None), _MOST_COLUMNS, least=4)
         rows = (
             f"Cluster {at}: {','.join(row)}" for at, row in enumerate(zip(*texts, strict=True), 1)
         )
         yield from (table, _verbatim("Centroids", *rows))
         return
-    texts = center_texts(analysis, listed, _MOST_COLUMNS)
+    texts = tabulate.center_texts(analysis, listed, _MOST_COLUMNS)
     wide = table.beside(names[:_MOST_COLUMNS], texts)
     yield from (
         [wide] if narrow and fits(wide) else [table, _centers_by_column(names, listed, texts)]

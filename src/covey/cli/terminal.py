@@ -4,11 +4,12 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from covey.abort import clean_ups
+from covey.progress import Progress
 from covey.wording import inert
 
 _QUIET_SECONDS = 0.5
@@ -74,7 +75,7 @@ def _display() -> Any:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
+def progress_bar() -> Iterator[Progress | None]:
     """A `progress` callback for the library, or None where stderr is not a terminal."""
     bar = _Bar()
     clean_ups.append(bar.wipe)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from covey.analysis import Agreement
-from covey.analysis.answer import Answer
+from covey.analysis.cluster import Answer
 from covey.profiles import Profiles, Statistic
 from covey.report.blocks import Block, Card, Cards, Paragraph
 from covey.report.palette import color

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from covey.analysis import Dataset, HacAnalysis, KMeansAnalysis, result_paths
-from covey.analysis.answer import Answer
+from covey.analysis.cluster import Answer
 from covey.display import html_table
 from covey.errors import CoveyError
 from covey.points import Progress

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from covey.analysis import HacOptions, KMeansOptions, Options
-from covey.analysis.commands import changed, command_line, flag_for
-from covey.analysis.kmeans import names_model, saved_model
+from covey.analysis.keywords import Keywords, changed, command_line, flag_for
+from covey.analysis.kmeans import names_model, refit_defaults
 from covey.distances import Distance
 from covey.errors import CoveyError, one_of
 from covey.tables import ReadOptions
@@ -58,8 +60,8 @@ class Request:
                 cause = "--only" if self.contents.only in ("kmeans", "hac") else metric
                 flag = flag_for(next(iter(unused)))
                 raise CoveyError(f"{flag} is for {algorithm}, which {cause} leaves out; drop one")
-        if self.contents.only == "hac" and self.options.k and self.hac.threshold is not None:
-            raise CoveyError("-k and --threshold each decide the cut; give only one")
+        if not self.runs("kmeans"):
+            self.hac.check_one_cut(self.options)
 
     @classmethod
     def of(cls, data: object, **keywords: Any) -> "Request":
@@ -75,8 +77,7 @@ class Request:
             name: os.fspath(value) if isinstance(value, os.PathLike) else value
             for name, value in keywords.items()
         }
-        if model := saved_model(given.get("init")):  # as on the command line
-            given = model.distance.keywords | vars(model.preprocessor.preparation) | given
+        given = {**refit_defaults(given.get("init")), **given}
         p, metric = given.pop("p", 2), given.pop("metric", "lp")
         ps: Any = [p] if isinstance(p, Real | str) else p
         given["norms"] = tuple(dict.fromkeys(Distance.of(metric, each) for each in ps))
@@ -125,16 +126,13 @@ class Request:
         )
 
     @property
-    def keywords(self) -> dict[str, Any]:
-        """What `of` needs to give these results. The number of threads changes none of them."""
-        given: dict[str, Any] = {}
-        for group in _GROUPS:
-            given |= changed(getattr(self, group))
-        given.pop("threads", None)
+    def keywords(self) -> Keywords:
+        """What `of` needs to give these results."""
+        given = self.options.keywords
+        for group in (self.kmeans, self.hac, self.read, self.contents):
+            given |= changed(group)
         is_refit = names_model(self.kmeans.init)  # its defaults are the model's
-        if given.pop("norms", None) or is_refit:
-            given |= self.options.distance_flags
-        return given
+        return given | self.options.distance_flags if is_refit else given
 
     def call(self, data: str) -> str:
         """The Python that builds this report from `data`, which is Python too."""
@@ -147,9 +145,9 @@ class Request:
         return command_line("report", [self.file], self.keywords | {"o": output})
 
 
-def _literal(value: Any) -> str:
+def _literal(value: object) -> str:
     """As Python source. NumPy's numbers, and infinity, have no `repr` that stands alone."""
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_literal, value))}]"
-    value = value.item() if hasattr(value, "item") else value
+    value = value.item() if isinstance(value, np.generic) else value
     return 'float("inf")' if value == math.inf else repr(value)

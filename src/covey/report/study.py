@@ -22,9 +22,9 @@ from covey.analysis import (
     to_json,
     write_results,
 )
-from covey.analysis.answer import Answer, deciding
-from covey.analysis.kmeans import saved_model
-from covey.analysis.opening import parquet_files
+from covey.analysis.cluster import Answer, deciding
+from covey.analysis.folders.listing import parquet_files
+from covey.analysis.kmeans import saved_schema
 from covey.errors import CoveyError
 from covey.points import Progress
 from covey.points.arrays import Integers
@@ -150,11 +150,10 @@ def read_data(request: Request, source: Data, progress: Progress | None = None) 
             f"a report reads one file, and {request.file} names several; report on one of them, "
             "or cluster them all with covey kmeans or covey hac and --out"
         )
-    like = model.schema if (model := saved_model(request.kmeans.init)) else None
     options, read = request.options, request.read
     if not request.is_study:
         options, read = deciding(options, read)
-    table = read_table(source, read, like=like, progress=progress)
+    table = read_table(source, read, like=saved_schema(request.kmeans.init), progress=progress)
     return disclosed(Dataset.of(table, options, read))
 
 

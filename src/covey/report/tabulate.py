@@ -9,7 +9,9 @@ from covey.analysis import Agreement, Analysis, threshold_text
 from covey.points.arrays import Integers
 from covey.report.blocks import Block, Paragraph, Tabular
 from covey.report.palette import color
+from covey.tables.preparing.terms import own_terms
 from covey.wording import (
+    coordinate_texts,
     counted,
     index_text,
     joined,
@@ -57,6 +59,30 @@ def errors_column(errors: Any) -> list[str]:
     values = list(errors)
     largest = max(values, default=0)
     return with_same_decimals(values, 9 if largest >= 100 else 8 if largest >= 10 else 7)
+
+
+def center_texts(
+    analysis: Analysis, clusters: Integers | slice, most: int, least: int = 0
+) -> list[list[str]]:
+    """For each of the first `most` columns, the centres as people read them: "north (60%)"."""
+    schema, shares, centers = analysis.data.table.schema, analysis.shares, analysis.centers
+    assert centers is not None
+    texts = []
+    for at, (name, kind) in enumerate(zip(schema.columns[:most], schema.kinds, strict=False)):
+        values = centers[clusters, at]
+        if kind == "number" or (kind == "boolean" and least):
+            texts.append(coordinate_texts(values, least))
+        elif kind == "boolean":
+            texts.append([f"{share:.0%} {schema.levels[at][1]}" for share in values])
+        else:
+            texts.append(
+                [str(term or "") for term in own_terms(schema, centers[clusters], [at])[0]]
+            )
+            if shares.get(name):
+                commonest = np.max(list(shares[name].values()), axis=0)[clusters]
+                pairs = zip(texts[-1], commonest, strict=True)
+                texts[-1] = [f"{level} ({share:.0%})" for level, share in pairs]
+    return texts
 
 
 def division(analysis: Analysis) -> str:

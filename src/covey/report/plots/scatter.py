@@ -23,7 +23,7 @@ from covey.report.projection import principal_components
 from covey.wording import counted
 
 if TYPE_CHECKING:
-    from covey.analysis.answer import Answer
+    from covey.analysis.cluster import Answer
 
 _MOST_DRAWN = 20_000
 _LEAST_A_CLUSTER = 100

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from covey.analysis.answer import Answer
+from covey.analysis.cluster import Answer
 from covey.fitting import hac
 from covey.report import brief
 from covey.report.blocks import Block, Code, Heading, Paragraph, Tabular

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from covey.analysis import KMeansAnalysis, center_texts
 from covey.points.arrays import Integers
 from covey.profiles.columns import clustered_columns
 from covey.report.blocks import Block, Paragraph, Picture, Tabular
@@ -14,6 +13,7 @@ from covey.report.sections.profiles import profile_tables
 from covey.report.study import Outcome, Study
 from covey.report.tabulate import (
     by_cluster,
+    center_texts,
     division,
     errors_column,
     listed_clusters,
@@ -65,11 +65,7 @@ def _introduction(outcome: Outcome) -> str:
         f"The result is {counted(clustering.k, 'cluster')} with a squared error of "
         f"{amount(clustering.squared_error)}"
     )
-    if isinstance(analysis, KMeansAnalysis) and analysis.method.init:
-        fit = analysis.clustering
-        state = "had settled" if fit.converged else "had not settled"
-        text += f", after {counted(fit.iterations, 'round')}, when the labels {state}"
-    text += "."
+    text += f"{analysis.ending}." if analysis.from_given_starts else "."
     if analysis.arbitrary:
         text += f" No gaps were found, so this is {division(analysis)} of the rows."
     if (score := outcome.silhouette) is not None:

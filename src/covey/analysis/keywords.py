@@ -1,20 +1,23 @@
-"""Options as the words of a command that asks for them."""
+"""Options as keywords, and as the words of a command that asks for them."""
 
 import csv
 import io
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, TypeAlias
+
+Keywords: TypeAlias = dict[str, object]
+"""Options by the names of their flags."""
 
 
-def changed(group: Any) -> dict[str, Any]:
+def changed(group: Any) -> Keywords:
     """The fields of a dataclass of options that differ from their defaults."""
     values = {each.name: (getattr(group, each.name), each.default) for each in fields(group)}
     return {name: value for name, (value, default) in values.items() if value != default}
 
 
-def command_line(command: str, files: Sequence[str], keywords: Mapping[str, Any]) -> str:
+def command_line(command: str, files: Sequence[str], keywords: Keywords) -> str:
     """A line for a POSIX shell, from keywords named as the flags are."""
     named = (f"./{file}" if file.startswith("-") and file != "-" else file for file in files)
     words = ["covey", command, *named]
@@ -31,7 +34,7 @@ def flag_for(name: str) -> str:
     return f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
 
 
-def _typed(value: Any) -> str:
+def _typed(value: object) -> str:
     if isinstance(value, range):
         return f"{value[0]}..{value[-1]}"
     if isinstance(value, float):

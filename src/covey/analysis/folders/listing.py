@@ -1,60 +1,17 @@
-"""From what the user named to a dataset: one file here, or many on a Dask cluster."""
+"""Which Parquet files some names, folders and globs stand for."""
 
 import glob
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from covey.analysis.dataset import Dataset
-from covey.analysis.numbers import natural_order
-from covey.analysis.options import Options
-from covey.analysis.parts import Parts
-from covey.analysis.scheduler import connected
 from covey.errors import CoveyError
-from covey.tables import ReadOptions, Schema, read_distances, read_table
 from covey.tables.reading.formats.parquet import current_files
-
-if TYPE_CHECKING:
-    from covey.points import Progress
+from covey.wording import natural_order
 
 _PARQUET = (".parquet", ".parq", ".pq")
 # Spark's and Hive's own files, and covey's results, which would count each row twice.
 _NOT_DATA = re.compile(r"^[._]|_(kmeans|hc)_cluster(\.parquet)?$")
-
-
-@dataclass(frozen=True)
-class Input:
-    """One file of any format; or Parquet files, folders and globs."""
-
-    names: Sequence[str]
-    read: ReadOptions
-    scheduler: str | None = None
-
-    def parts(self, like: Schema | None) -> Parts | None:
-        """The files for Dask's workers; None for one file to be read here."""
-        files = parquet_files(*self.names, always=self.scheduler is not None)
-        return None if files is None else Parts.of(files, self.read, like)
-
-
-@contextmanager
-def open_dataset(
-    given: Input, options: Options, like: Schema | None = None, progress: "Progress | None" = None
-) -> Iterator[Dataset]:
-    """The dataset, with the Dask cluster that many files need running meanwhile."""
-    if (parts := given.parts(like)) is None:
-        if options.precomputed:
-            table = read_distances(given.names[0], given.read)
-        else:
-            table = read_table(given.names[0], given.read, like=like, progress=progress)
-        yield Dataset.of(table, options, given.read)
-        return
-    from covey.analysis.partitioned import PartitionedDataset
-
-    with connected(given.scheduler, options.threads):
-        yield PartitionedDataset.of_parts(parts, options, given.read, progress)
 
 
 def parquet_files(*names: str, always: bool = False) -> list[Path] | None:

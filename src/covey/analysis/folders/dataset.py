@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey.analysis.dataset import Dataset
+from covey.analysis.folders.parts import Part, Parts
+from covey.analysis.folders.scheduler import on_workers
 from covey.analysis.options import Options
-from covey.analysis.parts import Part, Parts
 from covey.analysis.placement import Placement, added_columns
-from covey.analysis.scheduler import on_workers
 from covey.clustering import Clustering
 from covey.distances import Distance
 from covey.errors import CoveyError
@@ -75,7 +75,7 @@ class _Job:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PartitionedDataset(Dataset):
+class FolderDataset(Dataset):
     """`table` is the first file's, and `rows` is a Dask array with a block for each file."""
 
     parts: Parts
@@ -85,7 +85,7 @@ class PartitionedDataset(Dataset):
     @classmethod
     def of_parts(
         cls, parts: Parts, options: Options, read: ReadOptions, progress: Progress | None
-    ) -> "PartitionedDataset":
+    ) -> "FolderDataset":
         if options.precomputed:
             raise CoveyError("a matrix of distances must be one file")
         *firsts, total = accumulate((part.count for part in parts.each), initial=0)

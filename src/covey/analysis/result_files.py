@@ -1,15 +1,12 @@
 """The result files of `--out`, bar the plots."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from covey.analysis.base import Analysis
 from covey.analysis.dataset import Dataset
-from covey.analysis.result import Analysis
+from covey.progress import Progress
 from covey.tables import Outputs, write_csv
 from covey.tables.preparing.terms import own_terms
-
-if TYPE_CHECKING:
-    from covey.points import Progress
 
 _TAGS = {"kmeans": "kmeans", "hac": "hc"}
 
@@ -34,7 +31,7 @@ def result_paths(data: Dataset, algorithm: str, folder: Path, plots: bool = True
 
 
 def write_results(
-    analysis: Analysis, outputs: Outputs, folder: Path, progress: "Progress | None" = None
+    analysis: Analysis, outputs: Outputs, folder: Path, progress: Progress | None = None
 ) -> None:
     """Stage the clustered file, centroids, errors and model, and a tree's merges and Newick."""
     data, clustering, dialect = analysis.data, analysis.clustering, analysis.data.table.dialect

@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.analysis.commands import changed, command_line
+from covey.analysis.base import Analysis, Fields
 from covey.analysis.dataset import Dataset
 from covey.analysis.hac import analyse_hac
+from covey.analysis.json_object import summarize
+from covey.analysis.keywords import Keywords, changed, command_line
 from covey.analysis.kmeans import analyse_kmeans
 from covey.analysis.options import HacOptions, Options
 from covey.analysis.placement import from_one
-from covey.analysis.result import Analysis, Fields
-from covey.analysis.summary import summarize
 from covey.errors import CoveyError
 from covey.preparation import Decision
+from covey.progress import Progress
 from covey.tables import Model, ReadOptions
 from covey.wording import counted, percent
 
 if TYPE_CHECKING:
-    from covey.points import Progress
     from covey.profiles import Profiles
     from covey.scores.row_scores import RowScores
     from covey.scores.stability import Stability
@@ -54,16 +54,14 @@ class Answer:
     """The verdict in words, with its evidence."""
     decisions: tuple[Decision, ...]
     """Each thing that covey decided, with the flag that overrides it."""
-    keywords: dict[str, Any]
+    keywords: Keywords
     """The flags that ask `covey kmeans` or `covey hac` for the same clusters."""
     asked: Options
     """The options before k was chosen."""
     files: Sequence[str] = ()
 
     @classmethod
-    def of(
-        cls, data: Dataset, files: Sequence[str] = (), progress: "Progress | None" = None
-    ) -> Self:
+    def of(cls, data: Dataset, files: Sequence[str] = (), progress: Progress | None = None) -> Self:
         """`data` was opened under `deciding`'s options, from `files` if from any."""
         from covey.clustering import rising
         from covey.hierarchy import TreeMethod
@@ -77,7 +75,7 @@ class Answer:
         )
         k = found.trial.k
         fixed = replace(data, options=replace(options, k=k))
-        keywords, decisions = _keywords(fixed.options), list(data.preprocessor.decisions)
+        keywords, decisions = fixed.options.keywords, list(data.preprocessor.decisions)
         analysis: Analysis
         if isinstance(method, TreeMethod):
             least = method.min_size if method.min_size > 1 else None
@@ -132,8 +130,7 @@ class Answer:
     def outliers(self) -> NDArray[np.bool_]:
         """Whether each row has an outlying value. Such rows have a group too."""
         flags = np.zeros(self.analysis.data.count, bool)
-        if (rows := self.analysis.placement.outlier_rows) is not None:
-            flags[rows] = True
+        flags[self.analysis.placement.outlier_rows] = True
         return flags
 
     @property
@@ -148,7 +145,7 @@ class Answer:
         if self.verdict == "arbitrary" and self.k > 1:
             found.append("These segments are one division among many that would serve as well.")
         count = self.analysis.data.count
-        if (outlying := self.analysis.placement.outliers or 0) > count / 10:
+        if (outlying := self.analysis.placement.outliers) > count / 10:
             found.append(f"{percent(outlying / count)} of the rows have outlying values.")
         if self.k > 1 and count < 5 * self.k:
             found.append(f"{counted(count, 'row')} can show little about {self.k:,} groups.")
@@ -218,11 +215,3 @@ class Answer:
             "command": self.command,
             "labels": from_one(self.labels),
         }
-
-
-def _keywords(options: Options) -> dict[str, Any]:
-    """The number of threads changes no result."""
-    keywords = changed(replace(options, threads=None))
-    if keywords.pop("norms", None):
-        keywords |= options.distance_flags
-    return keywords

@@ -4,13 +4,11 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from covey.abort import scratch_folder
 from covey.errors import CoveyError, import_extra
-
-if TYPE_CHECKING:
-    from covey.points import Progress
+from covey.progress import Progress
 
 Result = TypeVar("Result")
 
@@ -87,7 +85,7 @@ def _embedded(threads: int | None) -> Iterator[None]:
 
 
 def on_workers(
-    tasks: Iterable[Callable[[], Result]], stage: str, progress: "Progress | None"
+    tasks: Iterable[Callable[[], Result]], stage: str, progress: Progress | None
 ) -> list[Result]:
     """Each task's result. All end before an error is raised, so none writes after a clean-up."""
     import distributed

@@ -1,28 +1,24 @@
-"""A clustering in the file's terms."""
+"""What the analyses of both algorithms share: a clustering in the file's terms."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from covey.analysis.dataset import Dataset
-from covey.analysis.options import HacOptions, KMeansOptions
 from covey.analysis.placement import Placement
-from covey.errors import TooLarge
 from covey.tables.preparing.fitted import counted_centers
 from covey.tables.preparing.preprocessor import Shares
-from covey.tables.saving.writing import Values, write_csv
+from covey.tables.saving.writing import Values
 
 if TYPE_CHECKING:
     from covey.clustering import Clustering
-    from covey.hierarchy import Cut, Hierarchy
-    from covey.partition import Partition
+    from covey.hierarchy import Hierarchy
     from covey.scores.row_scores import RowScores
     from covey.selection import Choice, NormComparison, Transfers
 
@@ -51,6 +47,16 @@ class Analysis(ABC):
     def from_given_starts(self) -> bool:
         """Whether it is a textbook's run, whose centres are checked digit for digit."""
         return False
+
+    @property
+    def listed_merges(self) -> NDArray[Any] | None:
+        """A tree's merges, if the user asked to see them all."""
+        return None
+
+    @property
+    @abstractmethod
+    def ending(self) -> str:
+        """Where the algorithm stopped, in words that can follow the number of clusters."""
 
     @property
     @abstractmethod
@@ -115,93 +121,6 @@ class Analysis(ABC):
         chosen = self.choice.notices if self.choice else ()
         every = (*self.data.notices, *self.remarks, *chosen, *self.clustering.notices)
         return tuple(dict.fromkeys(every))
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class KMeansAnalysis(Analysis):
-    clustering: "Partition"
-    method: KMeansOptions
-
-    @property
-    def from_given_starts(self) -> bool:
-        return self.method.init is not None
-
-    @property
-    def particulars(self) -> Fields:
-        fit = self.clustering
-        return {"center": fit.center, "iterations": fit.iterations, "converged": fit.converged}
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class HacAnalysis(Analysis):
-    clustering: "Cut"
-    method: HacOptions
-    tree: "Hierarchy" = field()
-
-    @property
-    def merges(self) -> NDArray[Any]:
-        """Rows (a, b, new). Up to `data.count`, a number is that row of the file, from 1."""
-        kept, count = self.data.kept, self.data.count
-        if kept is None:
-            return self.tree.merges
-        numbers = np.concatenate([[0], kept + 1, np.arange(count + 1, count + len(kept))])
-        return np.asarray(numbers[self.tree.merges])
-
-    @property
-    def particulars(self) -> Fields:
-        fields: Fields = {"linkage": self.tree.linkage}
-        if self.method.noise:
-            fields["noise"] = int(np.count_nonzero(self.clustering.labels < 0))
-        if self.transfers:
-            both = {
-                "recommended": asdict(self.transfers.recommended),
-                "lowest_error": asdict(self.transfers.lowest_error),
-            }
-            fields |= {
-                "transfer": both[self.data.options.select.replace("-", "_")],
-                "transfers": both,
-            }
-        if self.method.merges:
-            fields |= {"merges": self.merges, "heights": self.tree.heights}
-        return fields
-
-    @property
-    def errors(self) -> Columns:
-        """Unless it is given a range, a tree tries all its levels."""
-        if isinstance(self.data.options.k, range):
-            return super().errors
-        ks, errors = self.tree.error_curve()
-        levels = pl.DataFrame({"k": self.tree.levels.ks, "threshold": self.tree.levels.thresholds})
-        table = levels.join(pl.DataFrame({"k": ks, "squared_error": errors}), "k")
-        if self.choice:
-            tried = pl.DataFrame(self.candidates, strict=False)
-            table = pl.concat([tried, table.join(tried, "k", "anti")], how="diagonal_relaxed")
-        return {column.name: column.to_numpy() for column in table.sort("k")}
-
-    def write_own(self, stage: Callable[[str], Path]) -> None:
-        write_csv(stage("merges.csv"), self._merge_columns(), self.data.table.dialect)
-        newick = self.tree.to_newick(self.data.leaf_names())
-        stage("tree.nwk").write_text(newick.rstrip() + "\n", encoding="utf-8")
-
-    def _merge_columns(self) -> Columns:
-        tree, data, (a, b, new) = self.tree, self.data, self.merges.T.copy()
-        columns: Columns = {"a": a, "b": b, "new": new}
-        columns |= {"height": tree.heights, "size": tree.merge_sizes}
-        try:
-            columns["squared_error"] = tree.squared_errors[1:]
-        except TooLarge:  # errors.csv still holds a spread of them
-            columns["squared_error"] = np.full(len(new), np.nan)
-        for side, numbers in {"a": a, "b": b}.items() if data.whole else ():
-            joined = numbers > data.count
-            rows = np.where(joined, 0, numbers - 1)
-            columns[f"{side}_{data.table.grid.unit}"] = np.ma.array(
-                data.table.lines[rows], mask=joined
-            )
-            if names := data.row_names:
-                columns[f"{side}_name"] = np.array([*names, None], object)[
-                    np.where(joined, -1, rows)
-                ]
-        return columns
 
 
 def selected(choice: "Choice[Any]", rule: str) -> Any:

@@ -6,24 +6,22 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.analysis.files import named
-from covey.analysis.opening import Input
-from covey.analysis.parts import Part
+from covey.analysis.base import Fields
+from covey.analysis.folders.parts import Part
+from covey.analysis.folders.scheduler import connected, on_workers
+from covey.analysis.inputs import Input
+from covey.analysis.json_object import agreement_fields, preparation_fields
 from covey.analysis.placement import Placement, added_columns, from_one
-from covey.analysis.result import Fields
-from covey.analysis.scheduler import connected, on_workers
-from covey.analysis.summary import agreement_fields, preparation_fields
+from covey.analysis.result_files import named
+from covey.progress import Progress
 from covey.tables import Claim, Model, Outputs, Table, read_table, write_clustered
 from covey.tables.preparing.missing import gapped_rows
 from covey.tables.preparing.statistics import spans
-
-if TYPE_CHECKING:
-    from covey.points import Progress
 
 
 @dataclass(frozen=True)
@@ -73,10 +71,10 @@ class Predicted:
 
 
 def predict_file(
-    model: Model, given: Input, options: PredictOptions, progress: "Progress | None" = None
+    model: Model, given: Input, options: PredictOptions, progress: Progress | None = None
 ) -> Predicted:
     """Place the rows of a file, or of a folder of Parquet files, and write them if asked."""
-    parts, folder, paths = given.parts(model.schema), options.folder, []
+    parts, folder, paths = replace(given, like=model.schema).parts(), options.folder, []
     if parts is None:
         table = read_table(given.names[0], given.read, like=model.schema, progress=progress)
         if folder is not None:
@@ -121,7 +119,7 @@ def _predicted_part(model: Model, part: Part, path: Path | None, gather: bool) -
 
 
 def _predicted(
-    model: Model, table: Table, path: Path | None, threads: int | None, progress: "Progress | None"
+    model: Model, table: Table, path: Path | None, threads: int | None, progress: Progress | None
 ) -> Predicted:
     found = model.assign(table, threads)
     if path is not None:

@@ -1,4 +1,4 @@
-"""An analysis as plain data: the object of `--json`, and the table of errors."""
+"""The object of `--json`."""
 
 import json
 import math
@@ -6,11 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from covey.analysis.numbers import coordinate_texts
+from covey.analysis.base import Analysis, Fields
 from covey.analysis.placement import Agreement, Placement
-from covey.analysis.result import Analysis, Fields
 from covey.tables import Preprocessor
 from covey.tables.preparing.terms import own_terms
 
@@ -83,30 +81,6 @@ def summarize(analysis: Analysis) -> Fields:
             )
         ]
     return fields | agreement_fields(analysis.placement.agreement) | {"notices": analysis.notices}
-
-
-def center_texts(
-    analysis: Analysis, clusters: NDArray[Any] | slice, most: int, least: int = 0
-) -> list[list[str]]:
-    """For each of the first `most` columns, the centres as people read them: "north (60%)"."""
-    schema, shares, centers = analysis.data.table.schema, analysis.shares, analysis.centers
-    assert centers is not None
-    texts = []
-    for at, (name, kind) in enumerate(zip(schema.columns[:most], schema.kinds, strict=False)):
-        values = centers[clusters, at]
-        if kind == "number" or (kind == "boolean" and least):
-            texts.append(coordinate_texts(values, least))
-        elif kind == "boolean":
-            texts.append([f"{share:.0%} {schema.levels[at][1]}" for share in values])
-        else:
-            texts.append(
-                [str(term or "") for term in own_terms(schema, centers[clusters], [at])[0]]
-            )
-            if shares.get(name):
-                commonest = np.max(list(shares[name].values()), axis=0)[clusters]
-                pairs = zip(texts[-1], commonest, strict=True)
-                texts[-1] = [f"{level} ({share:.0%})" for level, share in pairs]
-    return texts
 
 
 def preparation_fields(preprocessor: Preprocessor, placement: Placement) -> Fields:

@@ -24,4 +24,3 @@ def read(saved):
 def small_blocks(monkeypatch):
     """Make a few hundred rows span many blocks."""
     monkeypatch.setattr("covey.tables.reading.source.BLOCK_SIZE", 600)
-    monkeypatch.setattr("covey.tables.reading.formats.delimited.BLOCK_SIZE", 600)

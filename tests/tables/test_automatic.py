@@ -162,6 +162,26 @@ def test_a_level_that_columns_repeat_counts_once(random):
     assert shares["extra f"]["offline"] == pytest.approx(0.2)
 
 
+def test_a_number_in_two_units_counts_once(random):
+    age, inches, noise = random.normal(size=(3, 1000))
+    frame = pl.DataFrame({"age": 40 + 9 * age, "pay": 1e4 * (age + noise), "inches": 67 + inches})
+    once, twice = variances(frame), variances(frame.with_columns(cm=pl.col("inches") * 2.54))
+    assert twice["inches"] + twice["cm"] == pytest.approx(once["inches"])
+    assert twice["age"] == pytest.approx(once["age"])
+
+
+def test_a_thousand_genes_keep_their_proportions_and_flag_few_rows(random):
+    genes = random.standard_t(5, size=(40, 1000)) * random.lognormal(0, 0.7, 1000)
+    assert not prepared(genes)[0].rescales
+    genes[0] *= 30
+    assert np.flatnonzero(prepared(genes, "standard", outliers="cap")[2]).tolist() == [0]
+
+
+def test_the_order_of_the_columns_changes_nothing():
+    frame = pl.read_csv("examples/data/customers.csv").drop("churned")
+    assert variances(frame[:, ::-1]) == pytest.approx(variances(frame))
+
+
 @pytest.mark.parametrize("count", [1, 2, 9, 40])
 @pytest.mark.parametrize("scale", ["auto", "robust", "range"])
 @pytest.mark.filterwarnings("error")

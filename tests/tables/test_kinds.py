@@ -96,6 +96,36 @@ def test_a_table_is_read_again_for_the_columns_that_it_left_out(read):
     assert_array_equal(read_table(read(MIXED), like=full.schema).values, full.values)
 
 
+def test_a_level_goes_by_its_commonest_spelling(read):
+    table = read(dated(["east", "SOUTH", "south", "south", "east"]), columns="when")
+    assert table.schema.levels == (("east", "south"),)
+    assert table.values[:, 0].tolist() == [0, 1, 1, 1, 0]
+
+
+def test_a_personal_name_with_two_values_is_a_flag():
+    frame = pl.DataFrame({"street": ["paved", "gravel"] * 30, "customer": ["a", "b", "c"] * 20})
+    assert read_table(frame, all_columns=True, label=False).carried == {"customer": "text"}
+
+
+@pytest.mark.parametrize("name", ["order date", "joined", "Date of birth", "created_at"])
+def test_a_spreadsheets_day_numbers_are_dates(read, name):
+    text = f"{name},x,opened,income\n41156,1.5,3,41156\n45000.5,2.5,0,45000\n"
+    assert read(text).carried == {name: "date"}
+    table = read(text, all_columns=True)
+    assert table.schema.kinds == ("date", "number", "number", "number")
+    assert table.values[:, 0].tolist() == [days(2012, 9, 4), days(2023, 3, 15, 12)]
+
+
+def test_a_year_of_two_digits_is_not_far_in_the_future(read):
+    table = read(dated(["13/03/65", "13/03/25"]), columns="when")
+    assert table.values[:, 0].tolist() == [days(1965, 3, 13), days(2025, 3, 13)]
+
+
+def test_genotypes_are_not_taken_for_numbers(read):
+    table = read("x,call,y\n" + "1.5,0|1,2\n2.5,1|1,3\n" * 3, all_columns=True)
+    assert table.schema.levels[1] == ("0|1", "1|1")
+
+
 def test_na_is_a_level_only_among_such_codes(read):
     def levels(*cells):
         return read(dated(cells * 2), columns="when").schema.levels[0]

@@ -96,9 +96,9 @@ def stored(cells: pl.Series) -> pl.Series:
 
 def as_text(cells: pl.Series) -> pl.Series:
     """A column of any type as text."""
-    cells = stored(cells)
     if cells.dtype == pl.String:
         return cells
+    cells = stored(cells)
     if isinstance(cells.dtype, pl.Datetime) and (cells.dtype.time_zone or "")[:1] in ("+", "-"):
         # Polars cannot spell a time in a zone such as +05:30.
         cells = cells.to_physical().cast(pl.Datetime(cells.dtype.time_unit, "UTC"))

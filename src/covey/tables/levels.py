@@ -24,15 +24,15 @@ def coded(
     `known` levels keep their places, and any others follow. With `literal`, only a null is a gap.
     """
     cells = cells if cells.dtype == pl.Categorical else as_text(cells).cast(pl.Categorical)
-    distinct = cells.unique().drop_nulls()
+    distinct, counts = cells.drop_nulls().alias("level").value_counts()
     texts = [tidied(text) for text in distinct.cast(pl.String)]
     gaps = {""} if literal else _gaps_among(texts if known is None else [*texts, *known])
-    places = {_key(level): place for place, level in enumerate(known or ())}
-    levels = list(known or ())
-    for text in in_order(set(texts) - gaps):
-        if _key(text) not in places:
-            places[_key(text)] = len(levels)
-            levels.append(text)
+    # A level goes by its commonest spelling, which is the last to be put here.
+    by_count = sorted(zip(-counts.cast(pl.Int64).to_numpy(), texts, strict=True), reverse=True)
+    spellings = {_key(text): text for _, text in by_count if text not in gaps}
+    new = spellings.keys() - set(map(_key, known or ()))
+    levels = [*(known or ()), *in_order(spellings[key] for key in new)]
+    places = {_key(level): place for place, level in enumerate(levels)}
     gaps -= set(known or ())
     numbers = distinct.to_physical().to_numpy()
     lookup = np.full(int(numbers.max(initial=0)) + 2, -1, np.intp)

@@ -8,6 +8,9 @@ from itertools import groupby
 from covey.errors import CoveyError
 from covey.wording import listed, quoted
 
+_HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2}|No$|Nr$)")
+_WORD = re.compile(r"[^\W_]+|#")
+
 
 def column_names(header: Sequence[str]) -> tuple[str, ...]:
     """A distinct, tidy name for each column."""
@@ -33,9 +36,7 @@ def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> tuple[str, ...]
 
 def words_of(name: str) -> list[str]:
     """["customer", "id"], from customerID, Customer Id or customer_id."""
-    humps = r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2}|No$|Nr$)"
-    spaced = re.sub(humps, " ", unicodedata.normalize("NFKC", name))
-    return re.findall(r"[^\W_]+|#", spaced.casefold())
+    return _WORD.findall(_HUMP.sub(" ", unicodedata.normalize("NFKC", name)).casefold())
 
 
 def element_names(vector: str, length: int) -> list[str]:

@@ -8,11 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from covey.tables.preparing.statistics import Doubles, Places
+from covey.tables.preparing.statistics import Doubles, Places, Spread
 
 _BINS = 5
 _SAME_ROWS = 0.98  # the Jaccard index above which two levels are one fact
+# The correlation above which two numbers are one. Rounding to 20 steps leaves about this much.
+_SAME_NUMBERS = 0.999
 _FEWEST_ECHOED = 10  # rows; fewer may coincide by chance
 # Pearson's phi squared, summed over the other columns, at which a column counts in full. For two
 # normal columns it is about the squared correlation.
@@ -49,8 +52,11 @@ class Crossing:
         same &= np.repeat(discrete, np.diff(self.starts))
         return np.split(np.maximum(same.sum(axis=1), 1), self.starts[1:-1])
 
-    def strengths(self) -> Doubles:
-        """From 0 to 1, how far each column goes with the others, beyond what chance gives."""
+    def strengths(self, copies: NDArray[np.bool_]) -> Doubles:
+        """From 0 to 1, how far each column goes with the others, beyond what chance gives.
+
+        `copies` pairs the first columns with those that only repeat them, and so do not count.
+        """
 
         def by_column(table: Doubles, axis: int) -> Doubles:
             return np.add.reduceat(table, self.starts[:-1], axis=axis)
@@ -66,7 +72,17 @@ class Crossing:
         chance = (freedom + np.sqrt(2 * freedom)) / rows
         beyond = np.maximum(by_column(by_column(cells, 0), 1) - 1 - chance, 0)
         np.fill_diagonal(beyond, 0)
+        beyond[: len(copies), : len(copies)][copies] = 0
         return np.asarray(np.minimum(beyond.sum(axis=1) / _FULL_STRENGTH, 1))
+
+
+def copies_among(numbers: Doubles) -> NDArray[np.bool_]:
+    """Which pairs of columns are one measurement, in two units or rounded twice."""
+    spread = Spread.of(numbers)
+    units = np.where(spread.deviation > 0, spread.deviation, 1)
+    scores = np.nan_to_num((numbers - spread.mean) / units)
+    scores /= np.maximum(np.linalg.norm(scores, axis=0), 1e-100)
+    return np.asarray(np.abs(scores.T @ scores) >= _SAME_NUMBERS)
 
 
 def binned(values: Doubles, ordered: Doubles) -> tuple[Places, int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.tables.preparing.association import Crossing, binned, has_groups
+from covey.tables.preparing.association import Crossing, binned, copies_among, has_groups
 from covey.tables.preparing.categories import Coding, impurity
 from covey.tables.preparing.preprocessor import Preprocessor
 from covey.tables.preparing.scaling import Scaling
@@ -26,7 +26,7 @@ _FEWEST_CROSSED_ROWS = 30
 class Balance(NamedTuple):
     scaling: Scaling
     codings: tuple[Coding, ...]
-    echoing: list[str]  # columns with a level that another column repeats
+    echoing: list[str]  # columns that another repeats, whole or in one level
     loose: list[str]  # columns that count for less than half
 
 
@@ -82,9 +82,9 @@ def balance(
 
     count, codings = len(span), list(made.codings)
     discrete = np.append(flags, np.ones(len(codings), bool))
-    weights, echoes = _weights(made, statistics, numbers, ordered, discrete)
+    weights, echoes = _weights(made, statistics, numbers, ordered, discrete, ~(flags | shared))
     weights[:count][shared | (span == 0)] = 1
-    repeats = np.where(discrete, [each.max() for each in echoes], 1)
+    repeats = np.array([each.max() for each in echoes])
     divisor *= np.sqrt(repeats[:count] / weights[:count])
     for at, coding in enumerate(codings, count):
         masses = statistics.levels[coding.column]
@@ -109,8 +109,15 @@ def _weights(
     numbers: Doubles,
     ordered: list[Doubles],
     discrete: NDArray[np.bool_],
+    apart: NDArray[np.bool_],
 ) -> tuple[Doubles, list[Places]]:
-    """Each column's variance by how it goes with the others, and its levels' echoes."""
+    """Each column's variance by how it goes with the others, and its levels' echoes.
+
+    The numbers that are `apart` have a unit of their own; such a one's echoes are its copies.
+    """
+    even = np.ones(len(discrete)), [np.ones(1, np.intp)] * len(discrete)
+    if len(numbers) < _FEWEST_CROSSED_ROWS or not 2 <= len(discrete) <= _MOST_CROSSED_LEVELS // 2:
+        return even
     rows = slice(None, None, -(-len(numbers) // _CROSSED_ROWS))
     levels = [binned(*column) for column in zip(numbers[rows].T, ordered, strict=True)]
     levels += [
@@ -118,10 +125,15 @@ def _weights(
         for each in made.codings
     ]
     columns, sizes = zip(*levels, strict=True)
-    if len(levels) < 2 or len(numbers) < _FEWEST_CROSSED_ROWS or sum(sizes) > _MOST_CROSSED_LEVELS:
-        return np.ones(len(levels)), [np.ones(size, np.intp) for size in sizes]
+    if sum(sizes) > _MOST_CROSSED_LEVELS:
+        return even
     crossing = Crossing.of(columns, sizes)
-    weights = np.maximum(crossing.strengths(), np.where(discrete, _LONE_CATEGORY, _LONE_NUMBER))
+    copies = copies_among(numbers[rows]) & np.outer(apart, apart)
+    least = np.where(discrete, _LONE_CATEGORY, _LONE_NUMBER)
+    weights = np.maximum(crossing.strengths(copies), least)
     weights[: len(ordered)][[has_groups(values) for values in ordered]] = 1
+    echoes = crossing.echoes(discrete.tolist())
+    for at in np.flatnonzero(~discrete):
+        echoes[at] = np.maximum(copies[at].sum(keepdims=True), 1)
     # Only proportions matter. Where no column goes with another, the numbers count in full.
-    return weights / weights.max(), crossing.echoes(discrete.tolist())
+    return weights / weights.max(), echoes

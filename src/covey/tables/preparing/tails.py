@@ -22,6 +22,8 @@ _FEWEST_ROWS, _FEWEST_VALUES = 30, 12  # less is too little to tell, or a rating
 NEAR_REACH = 0.75
 # Among columns of one unit, only a value that is plainly out of the picture is an outlier.
 FAR_REACH = 4.0
+# Among thousands of real columns every row has a few outliers, so one in this many flags no row.
+_COLUMNS_A_STRAY = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +49,7 @@ class Logs:
 
     def apply(self, numbers: Doubles) -> None:
         """In place."""
-        for at, origin, knee in zip(self.columns, self.origin, self.knee, strict=True):
-            numbers[:, at] = np.arcsinh((numbers[:, at] - origin) / knee)
+        numbers[:, self.columns] = np.arcsinh((numbers[:, self.columns] - self.origin) / self.knee)
 
     def invert(self, numbers: Doubles) -> None:
         numbers[:, self.columns] = np.sinh(numbers[:, self.columns]) * self.knee + self.origin
@@ -77,15 +78,13 @@ class Fences:
         return (low < self.below) | (high > self.above)
 
     def apply(self, numbers: Doubles) -> NDArray[np.bool_]:
-        """Cap in place, and say which rows held an outlier."""
+        """Cap in place, and say which rows held more outliers than their width explains."""
         beyond = numbers < self.below
         beyond |= numbers > self.above
         rows, columns = np.divmod(np.flatnonzero(beyond), numbers.shape[1])
         strays = numbers[rows, columns]
         numbers[rows, columns] = np.clip(strays, self.least[columns], self.greatest[columns])
-        flagged = np.zeros(len(numbers), bool)
-        flagged[rows] = True
-        return flagged
+        return np.bincount(rows, minlength=len(numbers)) > numbers.shape[1] // _COLUMNS_A_STRAY
 
 
 def middle_width(values: Doubles, outside: float = 0.05) -> float:

@@ -17,6 +17,7 @@ _AXES = re.compile(
 # (Iris: 4.1), and a drawing may be any shape, but units differ by orders of magnitude.
 _UNRELATED, _RELATED, _DRAWING = 2.5, 5.0, 100.0
 MANY = 32  # columns; so many of a like spread are no coincidence, whatever their names
+_ONE_INSTRUMENT = 1000  # columns; nobody gathers so many by hand, each in a unit of its own
 
 
 def plainly_shared(names: Sequence[str], columns: Sequence[Doubles]) -> str | None:
@@ -32,18 +33,21 @@ def plainly_shared(names: Sequence[str], columns: Sequence[Doubles]) -> str | No
 
 def alike_in_spread(names: Sequence[str], columns: Sequence[Doubles]) -> str | None:
     """Why the sorted `columns`, their outliers capped, seem to share a unit, if they do."""
-    spreads = [Spread.of(values[:, None]) for values in columns]
-    deviations = np.concatenate([spread.deviation for spread in spreads])
+    padded = np.full((max(map(len, columns)), len(columns)), np.nan)
+    for at, values in enumerate(columns):
+        padded[: len(values), at] = values
+    spread = Spread.of(padded)
+    deviations, sizes = spread.deviation, np.maximum(-spread.low, spread.high)
     ratio = _ratio(deviations)
-    sizes = np.array([np.abs(values[[0, -1]]).max() for values in columns])
     if len(names) >= MANY and _ratio(sizes) <= _UNRELATED:  # gene expression, spectra
         return "are many, and alike in size"
+    if len(names) >= _ONE_INSTRUMENT and ratio <= _DRAWING:  # genes that vary much, and little
+        return "are very many"
     stems = {re.sub(r"\d+", "", name) for name in names}
     if len(stems) == 1 or max(map(len, stems)) == 1:  # numbered, lettered, or without a header
         if len(names) <= 3 and ratio <= _DRAWING:
             return "look like coordinates"
-        means = np.concatenate([spread.mean for spread in spreads])
-        if (np.diff(deviations) <= 0).all() and (np.abs(means) < 0.01 * deviations).all():
+        if (np.diff(deviations) <= 0).all() and (np.abs(spread.mean) < 0.01 * deviations).all():
             return "look like principal components"
         # Groups that lie far apart along one column widen it, but not its crowded stretches.
         if ratio > _RELATED >= _ratio(np.array([_crowded_width(values) for values in columns])):

@@ -27,6 +27,7 @@ _SAMPLE_ROWS = 100_000
 _SAMPLE_CELLS = 5_000_000
 _SAMPLE_FILES = 50
 _VECTOR_CELLS = 500  # what a list is taken to hold
+_OPEN_ENDED = ("category", "boolean", "constant")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -105,14 +106,15 @@ def read_sample(
     if whole or like:
         return table
     # A level, or a second value of what seems a constant, may lie anywhere in the folder.
-    unsure = [at for at, column in enumerate(table.names) if _may_have_more(table, column)]
+    roles = {**table.carried, **dict(zip(table.columns, table.schema.kinds, strict=True))}
+    unsure = [at for at, column in enumerate(table.names) if roles.get(column) in _OPEN_ENDED]
     if not unsure:
         return table
     with undamaged(name, "Parquet"):
         seeded = sample.with_columns(_with_all_values(sample[:, at], parts) for at in unsure)
-    roles = grid_table(_sample_grid(name, parts, seeded), options)
-    true = grid_table(table.grid, pinned(roles, options), roles.schema)
-    return replace(true, carried=roles.carried, notices=roles.notices)
+    judged = grid_table(_sample_grid(name, parts, seeded), options)
+    true = grid_table(table.grid, pinned(judged, options), judged.schema)
+    return replace(true, carried=judged.carried, notices=judged.notices)
 
 
 def _stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -138,11 +140,6 @@ def pinned(table: Table, options: ReadOptions) -> ReadOptions:
         label=table.label.name if table.label else False,
         weights=table.weights_column,
     )
-
-
-def _may_have_more(table: Table, column: str) -> bool:
-    kinds = dict(zip(table.columns, table.schema.kinds, strict=True))
-    return kinds.get(column) in ("category", "boolean") or table.carried.get(column) == "constant"
 
 
 def _with_all_values(cells: pl.Series, parts: Sequence[PartFile]) -> pl.Series:

@@ -112,13 +112,18 @@ class Source:
             yield line
 
     def passages(self, stream: io.TextIOWrapper, columns: int = 1) -> Iterator[str]:
-        """Runs of whole lines. A run costs a call for each column, so wide tables get long ones."""
-        size = BLOCK_SIZE * (1 + columns // 1000)
+        """Runs of whole lines."""
+        size = passage_size(columns)
         # The first are short, for the sake of those who want only the top of the table.
-        sizes = chain([size // 16] * 3 if self.size > BLOCK_SIZE else [], repeat(size))
+        sizes = chain([size // 16] * 3 if self.size > size else [], repeat(size))
         while text := stream.read(next(sizes)):
             text += next(self.lines(stream), "")
             yield text if text.endswith("\n") else text + "\n"
+
+
+def passage_size(columns: int) -> int:
+    """A passage costs a call for each column, so wide tables get long ones."""
+    return BLOCK_SIZE * (1 + columns // 1000)
 
 
 def _parts(name: str, stream: IO[bytes], packed: int) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """The clustered file, and plain tables of results. Write to a path from `Outputs.stage`."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
@@ -133,8 +134,9 @@ def _frame(columns: Iterable[Values], first: int = 0) -> pl.DataFrame:
             return pl.Series(values.data).set(pl.Series(np.ma.getmaskarray(values)), None)
         if isinstance(values, np.ndarray) and values.dtype != object:
             return pl.Series(values, nan_to_null=True)
-        cells = pl.Series(list(values), strict=False)
-        return cells.fill_nan(None) if cells.dtype.is_float() else cells
+        real = float | np.floating
+        cells = [None if isinstance(cell, real) and math.isnan(cell) else cell for cell in values]
+        return pl.Series(cells, strict=False)
 
     return pl.DataFrame({str(at): series(values) for at, values in enumerate(columns, first)})
 

@@ -20,6 +20,7 @@ from covey.tables.reading.columns.vectors import Vectors, read_vectors
 from covey.tables.reading.numbers import NumberFormat, parse
 
 Coded = tuple[tuple[str, ...], NDArray[np.intp]]
+_FIRST_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,13 @@ class Converted:
 
     def first(self, index: int) -> NDArray[np.float64]:
         """The column's first numbers, which rule out most guesses cheaply."""
-        values = self.blocks[0][self.order[index], :2000]
+        values = self.blocks[0][self.order[index], :_FIRST_ROWS]
         return np.asarray(values[~np.isnan(values)])
+
+    def sizes(self, indices: Sequence[int]) -> NDArray[np.float64]:
+        """For each column, the largest magnitude among its first numbers."""
+        values = self.blocks[0][[self.order[index] for index in indices], :_FIRST_ROWS]
+        return np.asarray(np.fmax.reduce(np.abs(values), axis=1, initial=0))
 
     def coded(self, index: int) -> Coded:
         if index not in self._coded:
@@ -116,37 +122,40 @@ def _typed(grid: Grid, wanted: Wanted) -> Iterator[Block] | None:
     """Plain numbers are made as the text is split, where the format can do that."""
     if grid.typed_blocks is None:
         return None
-    plain = set()
-    for column in set(wanted.numbers) - {*wanted.levels, *wanted.cells}:
-        numbers = pl.Series(column.sample, dtype=pl.String).cast(pl.Float64, strict=False)
-        if column.form == NumberFormat() and not numbers.has_nulls():
-            plain.add(column.index)
-    return grid.typed_blocks(plain)
+    numbers = set(wanted.numbers) - {*wanted.levels, *wanted.cells}
+    return grid.typed_blocks({c.index for c in numbers if c.plain and c.form.decimal == "."})
 
 
 def _numbers(block: Block, columns: Sequence[Column]) -> NDArray[np.float64]:
     """(columns, rows) values. Columns of one form go together, to spare a call for each."""
     by_form: dict[NumberFormat | None, list[int]] = defaultdict(list)
-    types = block.dtypes
+    every, cells = block.get_columns(), []
     for place, column in enumerate(columns):
-        typed = types[column.index].is_numeric() or types[column.index] == pl.Boolean
-        by_form[None if typed else column.form].append(place)
+        dtype = (own := every[column.index]).dtype
+        if dtype.is_numeric() or dtype == pl.Boolean:
+            by_form[None].append(place)
+            cells.append(own if dtype == pl.Float64 else own.cast(pl.Float64))
+        else:
+            by_form[column.form].append(place)
+            cells.append(own if dtype == pl.String else as_text(own))
+
+    def read(form: NumberFormat | None, places: Sequence[int]) -> NDArray[np.float64]:
+        joined = pl.concat([cells[place] for place in places], rechunk=False)
+        return _read(block, [columns[place] for place in places], joined, form)
+
     if len(by_form) == 1:
-        return _read(block, columns, next(iter(by_form)))
+        return read(*by_form.popitem())
     values = np.empty((len(columns), block.height))
     for form, places in by_form.items():
-        values[places] = _read(block, [columns[place] for place in places], form)
+        values[places] = read(form, places)
     return values
 
 
-def _read(block: Block, group: Sequence[Column], form: NumberFormat | None) -> NDArray[np.float64]:
+def _read(
+    block: Block, group: Sequence[Column], cells: pl.Series, form: NumberFormat | None
+) -> NDArray[np.float64]:
     """Also notes on each column how many cells are numbers, and how many are not."""
-    cells = [block[str(column.index)] for column in group]
-    if form is None:
-        typed = [each if each.dtype == pl.Float64 else each.cast(pl.Float64) for each in cells]
-        values, faults = pl.concat(typed, rechunk=False).to_numpy(), np.empty(0, np.intp)
-    else:
-        values, faults = parse(pl.concat(map(as_text, cells), rechunk=False), form)
+    values, faults = parse(cells, form) if form else (cells.to_numpy(), np.empty(0, np.intp))
     matrix = values.reshape(len(group), block.height)
     finite = np.isfinite(matrix)
     if finite.all():

@@ -25,6 +25,11 @@ _PARTS = (
     r" ?(?:z|utc|(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?)?)?$"
 )
 _SECONDS_A_DAY = 86_400
+# Tables record the past, births included, so 12/03/65 is not in 2065 as it is for strptime.
+_PIVOT_YEAR = 40
+# A spreadsheet's date is a count of days, which shows once its format is lost: 1927 to 2064.
+SERIALS = 10_000, 60_000
+_SERIAL_OF_1970 = 25_569
 
 
 @dataclass(frozen=True)
@@ -94,7 +99,7 @@ def _assembled(parts: pl.DataFrame, day_first: bool) -> pl.Series:
 
     a, b, c = number("a"), number("b"), number("c")
     year_first = pl.col("a").str.contains(r"^\d{4}$")
-    century = pl.when(pl.col("c").str.len_bytes() > 2).then(0.0).when(c < 69).then(2000.0)
+    century = pl.when(pl.col("c").str.len_bytes() > 2).then(0.0).when(c < _PIVOT_YEAR).then(2000.0)
     day_leads = month_in("b").is_not_null() | (month_in("a").is_null() & day_first)
     year = pl.when(year_first).then(a).otherwise(c + century.otherwise(1900.0))
     month = pl.when(year_first | day_leads).then(b).otherwise(a)
@@ -120,12 +125,14 @@ def _usual_order(parts: pl.DataFrame, texts: pl.Series) -> bool | None:
 
 
 def _from_epoch(texts: pl.Series) -> pl.Series:
-    """Unix times, whose size shows whether they count seconds or smaller units."""
-    numbers = texts.cast(pl.Float64, strict=False).to_numpy()
+    """A spreadsheet's days, and Unix times, whose size shows in what unit they count."""
+    numbers = texts.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
     with np.errstate(all="ignore"):
         seconds = numbers / 1000.0 ** ((np.log10(numbers) - 8) // 3)
-        valid = (numbers >= 1e8) & (seconds < 5e9)  # from 1973 to 2128
-    return pl.Series(np.where(valid, seconds / _SECONDS_A_DAY, np.nan), nan_to_null=True)
+        unix = (numbers >= 1e8) & (seconds < 5e9)  # from 1973 to 2128
+    serial = (numbers >= 1) & (numbers < SERIALS[1]) & (numbers >= SERIALS[0]).any()
+    days = np.select([unix, serial], [seconds / _SECONDS_A_DAY, numbers - _SERIAL_OF_1970], np.nan)
+    return pl.Series(days, nan_to_null=True)
 
 
 def _first_row(texts: pl.Series, among: pl.Series) -> int | None:

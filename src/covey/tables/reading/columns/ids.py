@@ -129,7 +129,16 @@ def _named_as_id(grid: Grid, column: Column, data: Converted, others: Sequence[C
         return True
     if re.fullmatch(_PERHAPS, name) and _groups_in_order(column, data) >= _FEWEST_ROWS:
         return column.index == 0
+    if _counts_within_groups(column, data) and not _is_measure(column):
+        return True
     return (column.index == 0 or name in ("index", "key")) and _all_differ(column, data)
+
+
+def _counts_within_groups(column: Column, data: Converted) -> bool:
+    """Whether it goes 1, 2, 3, ... and starts again, in runs too long to be months."""
+    values = data.first(column.index)
+    starts = np.flatnonzero(np.diff(values, prepend=-9) != 1)
+    return 1 < len(starts) <= len(values) / _FEWEST_GROUPS and bool((values[starts] <= 1).all())
 
 
 def _groups_in_order(column: Column, data: Converted) -> int:
@@ -183,8 +192,8 @@ def _long_serials(
     grid: Grid, columns: Sequence[Column], data: Converted, stop: bool
 ) -> list[Column]:
     """Long numbers that are not round, beside nothing of their size, as account numbers are."""
-    sizes = [np.abs(data.first(column.index)).max(initial=0) for column in columns]
-    long = [column for column, size in zip(columns, sizes, strict=True) if size >= 1e4]
+    sizes = data.sizes([column.index for column in columns])
+    long = [columns[at] for at in np.flatnonzero(sizes >= 1e4)]
     if len(long) != 1 or (grid.named and _is_measure(long[0])):
         return []
     column = long[0]

@@ -6,6 +6,7 @@ from typing import Literal
 
 from covey.tables.reading.columns.choices import Chosen
 from covey.tables.reading.columns.converting import Converted, Wanted
+from covey.tables.reading.columns.dates import SERIALS
 from covey.tables.reading.columns.ids import is_named_id
 from covey.tables.reading.columns.survey import Column
 from covey.tables.reading.options import ReadOptions
@@ -21,6 +22,11 @@ _CODE = re.compile(
 )
 _COUNT = re.compile(r"\b(of|per|by|in|at|on|num|n|count|total)\b")
 _DATE_WORDS = frozenset({"date", "datum", "timestamp", "datetime"})
+# These may be counts or amounts too, so their values must look like a spreadsheet's dates.
+_EVENT = re.compile(
+    r"date .*|dob|birth ?(day|date)|born|joined|hired|created|updated|opened|closed|signup"
+    r"|\w+ed (at|on)|(first|last) (seen|login|visit|contact)"
+)
 _MOST_CODES = 60
 
 
@@ -40,7 +46,12 @@ def holds_codes(column: Column, data: Converted) -> bool:
 
 def is_named_date(column: Column) -> bool:
     words = column.words
-    return bool(_DATE_WORDS.intersection(words[-1:])) and not {"to", "since"}.intersection(words)
+    if _DATE_WORDS.intersection(words[-1:]):
+        return not {"to", "since"}.intersection(words)
+    if not (column.plain and column.sample and _EVENT.fullmatch(" ".join(words))):
+        return False
+    days = sorted(map(float, column.sample))
+    return days[0] >= 1 and SERIALS[0] <= days[len(days) // 10] and days[-1] < SERIALS[1]
 
 
 def readings(column: Column, chosen: Chosen, options: ReadOptions) -> set[Reading]:

@@ -134,9 +134,12 @@ class Roles:
         return None if dates.doubt is None and dates.fault is None else "date"
 
     def _why_no_category(self, column: Column) -> str | None:
-        if column.index not in self.data.cells or _PERSONAL.fullmatch(" ".join(column.words)):
+        if column.index not in self.data.cells:
             return "text"
         levels, codes = self.data.coded(column.index)
+        flag = len(levels) == 2 and self.data.rows >= 30  # a street that is paved, or not
+        if _PERSONAL.fullmatch(" ".join(column.words)) and not flag:
+            return "text"
         counts = np.sort(np.bincount(codes + 1, minlength=1)[1:])
         if not levels:
             return "empty"

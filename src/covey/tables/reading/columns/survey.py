@@ -8,7 +8,7 @@ from functools import cached_property
 
 import polars as pl
 
-from covey.tables.grid import LINE, Block, Cell, Content, Grid, as_text, stored
+from covey.tables.grid import LINE, Block, Cell, Content, Grid, as_text
 from covey.tables.levels import TRUTHS
 from covey.tables.names import words_of
 from covey.tables.reading.columns.dates import DATE
@@ -23,6 +23,9 @@ _MOST_BANDS = 12
 # AB 322, C536379 or 85123A, but not 25K or "about 300".
 _CODE = re.compile(r"(?!\d+ ?[KM]$)(?=.*[A-Z])(?=.*\d)(?:[A-Z\d ./#-]+|[A-Za-z\d_-]+)")
 
+# A column's sample, with each cell on a line.
+_PLAIN = re.compile(r"(?:[-+]?(?:\d+\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?\n)*+", re.ASCII)
+
 
 @dataclass(eq=False)
 class Column:
@@ -33,6 +36,7 @@ class Column:
     content: Content  # "number" also where it is too early to tell
     sample: list[str]  # the first cells that have a value
     numerals: bool  # whether those read as numbers, whatever the file declares
+    plain: bool = False  # whether they are all numbers as a program writes them
     form: NumberFormat = field(default_factory=NumberFormat)
     doubt: Cell | None = None  # a cell such as 25.938 that nothing settles
     numbers: int = 0
@@ -63,10 +67,10 @@ def survey(grid: Grid, first: Block, names: Sequence[str], options: ReadOptions)
     decimal = options.decimal
     top = first.head(min(_SAMPLE_ROWS, max(10, _SAMPLE_CELLS // len(names))))
     columns = []
-    for index, name in enumerate(names):
-        declared, cells = grid.declared.contents.get(index), stored(top[str(index)])
-        if cells.dtype.is_nested() or declared == "other":
-            columns.append(Column(index, name, declared or "other", [], numerals=False))
+    for index, (name, cells) in enumerate(zip(names, top.get_columns(), strict=False)):
+        declared = grid.declared.contents.get(index)
+        if declared in ("vector", "other"):
+            columns.append(Column(index, name, declared, [], numerals=False))
             continue
         if cells.null_count() == len(cells):  # its first values may lie further down
             cells = first[str(index)].drop_nulls().head(top.height)
@@ -83,6 +87,8 @@ def survey(grid: Grid, first: Block, names: Sequence[str], options: ReadOptions)
 
 def _judged(index: int, name: str, cells: pl.Series, declared: Content | None) -> Column:
     texts = [cell.strip() for cell in as_text(cells).to_list() if cell]
+    if _are_plain(texts):  # as most are, which matters when there are thousands of columns
+        return Column(index, name, declared or "number", texts, numerals=True, plain=True)
     sample = [cell for cell in texts if kind_of(cell) not in ("blank", "missing")]
     kinds = Counter(map(kind_of, sample))
     numerals = 2 * (kinds["number"] + kinds["score"] + kinds["typo"]) >= len(sample)
@@ -99,7 +105,11 @@ def _judged(index: int, name: str, cells: pl.Series, declared: Content | None) -
         content, numerals = "text", False
     if declared == "text" and content in ("date", "boolean", "vector"):
         return Column(index, name, content, sample, numerals)
-    return Column(index, name, declared or content, sample, numerals)
+    return Column(index, name, declared or content, sample, numerals, _are_plain(sample))
+
+
+def _are_plain(cells: Sequence[str]) -> bool:
+    return bool(_PLAIN.fullmatch("\n".join([*cells, ""])))
 
 
 def _are_codes(sample: Sequence[str]) -> bool:
@@ -112,6 +122,8 @@ def _are_codes(sample: Sequence[str]) -> bool:
 
 def _are_bands(column: Column) -> bool:
     """A few whole numbers among words that recur, such as 0, 1, 2 and 3+, are categories."""
+    if column.plain:
+        return False
     counts = Counter(column.sample)
     words = [count for cell, count in counts.items() if kind_of(cell) in ("text", "typo")]
     few = column.content == "number" and len(counts) <= _MOST_BANDS
@@ -119,17 +131,19 @@ def _are_bands(column: Column) -> bool:
 
 
 def _unit(column: Column) -> str:
-    units = Counter(map(unit_of, column.sample[:20] if column.numerals else ()))
+    if column.plain or not column.numerals:
+        return ""
+    units = Counter(map(unit_of, column.sample[:20]))
     return max(units, key=lambda unit: (unit is not None, units[unit]), default="") or ""
 
 
 def _settle_marks(grid: Grid, columns: Sequence[Column]) -> None:
     samples = [column.sample for column in columns]
     # Between commas or spaces, points are decimal until something says otherwise.
-    points = grid.dialect.delimiter in ", " and not any("," in "".join(cells) for cells in samples)
+    if grid.dialect.delimiter in ", " and not any("," in "".join(cells) for cells in samples):
+        return
     keys = [*(str(column.index) for column in columns), LINE]
-    blocks = () if points else (block.select(keys) for block in grid.blocks())
-    marks, doubts = settle_decimals(samples, blocks)
+    marks, doubts = settle_decimals(samples, (block.select(keys) for block in grid.blocks()))
     for at, column in enumerate(columns):
         column.form = NumberFormat(marks[at], column.form.unit)
         column.doubt = doubts.get(at)

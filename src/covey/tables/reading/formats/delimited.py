@@ -16,7 +16,7 @@ from covey.tables.reading.formats.rows import COMMENT, Layout, Row
 from covey.tables.reading.formats.splitting import DELIMITERS, SNIFFED_LINES, Syntax
 from covey.tables.reading.numbers import kind_of
 from covey.tables.reading.options import ReadOptions
-from covey.tables.reading.source import BLOCK_SIZE, Source
+from covey.tables.reading.source import Source, passage_size
 from covey.wording import counted
 
 
@@ -57,7 +57,7 @@ def read_delimited(source: Source, encoding: str, options: ReadOptions) -> Grid:
     if delimiter == "," and options.skip is None and options.delimiter is None:
         _refuse_split_decimals(source.name, head, layout)
     notices = dict.fromkeys(layout.notices)
-    large = source.size > BLOCK_SIZE
+    large = source.size > passage_size(len(layout.header))
 
     def blocks(numbers: Set[int] = frozenset()) -> Iterator[Block]:
         cells = _blocks(source, encoding, syntax, layout, numbers)
@@ -67,13 +67,13 @@ def read_delimited(source: Source, encoding: str, options: ReadOptions) -> Grid:
     details = [] if delimiter == "," else [DELIMITERS.get(delimiter, repr(delimiter))]
     details += [] if encoding.startswith("utf-8") else [encoding]
     # A header of numbers that is repeated further down is only known by its text.
-    worded = all(kind_of(name) != "number" for name in layout.header)
+    worded = large and all(kind_of(name) != "number" for name in layout.header)
     return Grid(
         source.name,
         "text",
         layout.header,
         blocks,
-        typed_blocks=blocks if large and worded else None,
+        typed_blocks=blocks if worded else None,
         dialect=Dialect(delimiter, ".", encoding, newline),
         unit="line",
         declared=layout.declared,

@@ -131,7 +131,7 @@ def test_no_two_clusters_share_a_name():
     labels = np.arange(400) % 8
     names = covey.describe(np.column_stack([labels, labels % 2]) * 10.0, labels).names
     assert len(set(names)) == 8
-    assert names[7].startswith("Very high") or "very high" in names[7]
+    assert (names[0], names[7]) == ("Low column1 and column2", "High column1 and column2")
     flat = covey.describe(np.arange(400.0).reshape(-1, 1), labels % 2).names
     assert flat == ("Near the average (1 of 2)", "Near the average (2 of 2)")
 
@@ -149,3 +149,45 @@ def test_shares_that_repeat_each_other_are_said_once_and_briefly():
     profiles = covey.describe(pl.DataFrame({"backup": backup, "line": line}), (line == "none") * 1)
     assert profiles.key_figures(1) == ["line: 100% none (50% overall)"]
     assert len(profiles.columns) == 2
+
+
+def test_a_cluster_of_most_rows_is_named_against_the_rest():
+    labels = (np.arange(200) < 12) * 1
+    sales = np.random.default_rng(0).normal(10 + 8 * labels)
+    names = covey.describe(pl.DataFrame({"sales": sales * 1.5, "x": 1}), labels).names
+    assert names[0] == "Lower sales"
+
+
+def test_a_name_says_nothing_twice_and_calls_the_middle_mid():
+    labels = np.repeat([0, 1, 2], [55, 20, 25])
+    cylinders = 4 + 2 * labels + np.random.default_rng(0).normal(0, 0.1, 100)
+    frame = pl.DataFrame({"size": cylinders, "twice": 2 * cylinders})
+    assert covey.describe(frame, labels).names == ("Low size", "Mid size", "High size")
+
+
+@pytest.mark.parametrize(
+    ("column", "levels", "names"),
+    [
+        ("private", ["no", "yes"], ("Not private", "Private")),
+        ("is_member", [False, True], ("Not member", "Member")),
+        ("has_garage", [False, True], ("No garage", "Garage")),
+        ("PaidAtCheckout", [False, True], ("No Paid At Checkout", "Paid At Checkout")),
+        ("marital", ["single", "married"], ("Single", "Married")),
+        ("style", ["one_storey", "loft"], ("One storey style", "Loft style")),
+    ],
+)
+def test_names_read_as_english(column, levels, names):
+    frame = pl.DataFrame({column: levels * 10, "x": np.arange(20) // 2 * 0.5})
+    table = covey.read_table(frame, all_columns=True, label=False)
+    assert covey.describe(table, np.arange(20) % 2).names == names
+
+
+def test_among_many_columns_a_small_cluster_is_named_by_its_own_markers():
+    labels = np.repeat([0, 1, 2], [48, 48, 4])
+    rows = np.random.default_rng(0).normal(size=(100, 230))
+    rows[:, :220] += np.array([[4, -4], [-4, 4], [0, 0]])[labels].repeat(110, axis=1)
+    rows[labels == 2, 228:] += 5
+    frame = pl.DataFrame(rows, schema=[f"gene{at}" for at in range(230)])
+    names = covey.describe(frame, labels).names
+    assert not any("low" in name.lower() for name in names)
+    assert set(names[2].split()) == {"High", "gene228", "and", "gene229"}

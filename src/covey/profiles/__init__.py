@@ -4,6 +4,7 @@ from covey.profiles.columns import Column
 from covey.profiles.description import Profiles, describe
 from covey.profiles.rules import Condition, PlainRule
 from covey.profiles.statistics import ColumnProfile, Statistic
+from covey.profiles.topics import Topic
 
 __all__ = [
     "Column",
@@ -12,5 +13,6 @@ __all__ = [
     "PlainRule",
     "Profiles",
     "Statistic",
+    "Topic",
     "describe",
 ]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -12,6 +12,7 @@ import polars as pl
 
 from covey.points.arrays import Floats, Integers
 from covey.tables import Table
+from covey.tables.grid import as_text
 from covey.tables.levels import coded, truths_of
 from covey.tables.names import words_of
 from covey.wording import number, shortened
@@ -21,6 +22,7 @@ Role = Literal["clustered", "label", "carried"]
 
 _GLANCE = 20_000  # rows, from which a column's shape is judged
 _MOST_CATEGORIES = 200
+_GLANCED_TEXTS, _FEWEST_TEXTS, _FEWEST_WORDS = 500, 10, 2
 _MOST_COUNTED = 60
 _YEARS = (1800, 2100)
 _TRIMMINGS = re.compile(
@@ -72,26 +74,27 @@ class Column:
         """Whether it is described by shares, and not by an average."""
         return self.kind in ("category", "boolean")
 
-    @property
+    @cached_property
     def heading(self) -> str:
         """Its name in separate words, so that it can wrap."""
         name = self.name
-        if len(name) > 12:  # NumWebPurchases, but not iPhone
-            name = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name)
+        if len(name) > 12 and " " not in name:  # YearsAtCompany, but not iPhone
+            name = re.sub(r"(?<=[A-Za-z][a-z])(?=[A-Z][a-z])", " ", name)
         return " ".join(name.replace("_", " ").split()) or name
 
-    @property
+    @cached_property
     def words(self) -> str:
         """Its name for the middle of a phrase: without "number of", or a unit at its end."""
         return shortened(_TRIMMINGS.sub("", self.heading) or self.name, 32)
 
-    @property
+    @cached_property
     def is_count(self) -> bool:
         """Whether it counts things, as "visits" and "orders per month" do."""
         things, per, _ = self.words.partition(" per ")
         is_plural = re.search(r"([^isu]s|children)$", things, re.IGNORECASE)
-        is_small = 0 <= self.glance[0] <= self.glance[-1] <= _MOST_COUNTED
-        return bool(is_plural and is_small and (per or _is_whole(self.glance)))
+        if not is_plural or not 0 <= self.glance[0] <= self.glance[-1] <= _MOST_COUNTED:
+            return False
+        return bool(per) or _is_whole(self.glance)
 
     @property
     def is_outcome(self) -> bool:
@@ -161,22 +164,54 @@ def column_values(table: Table, at: int) -> Floats:
     return np.asarray(values[:, [at]].toarray()[:, 0] if table.sparse else values[:, at])
 
 
-def clustered_columns(table: Table) -> Iterator[Column]:
+def clustered_columns(table: Table, without: range = range(0)) -> Iterator[Column]:
     schema = table.schema
     for at, name in enumerate(schema.columns):
-        yield Column.of(name, schema.kinds[at], column_values(table, at), schema.levels[at])
+        if at not in without:
+            yield Column.of(name, schema.kinds[at], column_values(table, at), schema.levels[at])
 
 
-def other_columns(table: Table) -> Iterator[Column]:
-    """The known classes, and the text whose values repeat. What the user left out stays out."""
+def carried_cells(table: Table, reasons: Collection[str]) -> dict[str, pl.Series]:
+    """The columns that were left out for these reasons. This reads the file again."""
+    keys = {
+        name: str(table.names.index(name)) for name, why in table.carried.items() if why in reasons
+    }
+    if not keys:
+        return {}
+    frame = pl.concat(block.select(*keys.values()) for block in table.grid.blocks())
+    return {name: frame[key] for name, key in keys.items()}
+
+
+def other_columns(table: Table, carried: Mapping[str, pl.Series]) -> Iterator[Column]:
+    """The known classes, and of `carried` the numbers and the text whose values repeat."""
     if label := table.label:
         yield _category(label.name, label.classes, label.codes, "label")
-    names = [name for name, why in table.carried.items() if why == "text"]
-    if keys := [str(table.names.index(name)) for name in names]:
-        frame = pl.concat(block.select(keys) for block in table.grid.blocks())
-        for name, cells in zip(names, frame.iter_columns(), strict=True):
-            if cells.n_unique() <= min(_MOST_CATEGORIES, len(cells) // 2):
-                yield _category(name, *coded(cells), "carried")
+    for name, cells in carried.items():
+        if cells.dtype.is_numeric():
+            values = cells.cast(pl.Float64).to_numpy()
+            yield Column.of(
+                name, "number", np.where(np.isinf(values), np.nan, values), (), "carried"
+            )
+        elif not cells.dtype.is_nested() and _repeats(cells):
+            yield _category(name, *coded(cells), "carried")
+
+
+def prose_among(carried: Iterable[pl.Series]) -> pl.Series | None:
+    """The column of free text that says most, if any has several words in a cell."""
+    lengths: dict[float, pl.Series] = {}
+    for cells in carried:
+        if cells.dtype in (pl.String, pl.Categorical):
+            some = as_text(cells.gather_every(-(-len(cells) // _GLANCED_TEXTS))).drop_nulls()
+            # Chinese, Japanese and Thai put no spaces between their words.
+            words = some.str.count_matches(r"\s+|[\p{Han}\p{Hiragana}\p{Thai}]").to_numpy() + 1
+            if len(some) and words.mean() >= _FEWEST_WORDS and some.n_unique() > _FEWEST_TEXTS:
+                lengths.setdefault(words.mean(), cells)
+    return as_text(lengths[max(lengths)]) if lengths else None
+
+
+def _repeats(cells: pl.Series) -> bool:
+    most = min(_MOST_CATEGORIES, len(cells) // 2)
+    return cells.head(5 * _MOST_CATEGORIES).n_unique() <= most >= cells.n_unique()
 
 
 def _category(name: str, levels: tuple[str, ...], codes: Integers, role: Role) -> Column:

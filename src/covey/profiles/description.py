@@ -1,25 +1,32 @@
 """The description of a table's clusters, which the reports, the terminal and Python all show."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 
 from covey.display import html_table
+from covey.errors import CoveyError
 from covey.points.arrays import Floats, Integers, as_labels
-from covey.profiles.columns import clustered_columns, other_columns
+from covey.profiles.columns import carried_cells, clustered_columns, other_columns, prose_among
 from covey.profiles.leading import Leading
-from covey.profiles.names import NOTABLE, Name, name_clusters, name_levels, overall_levels
+from covey.profiles.names import Name, name_clusters, name_levels, overall_levels
 from covey.profiles.rules import PlainRule, find_rules
 from covey.profiles.statistics import ColumnProfile, Members, Statistic, profile_of
-from covey.tables import Schema, read_table
+from covey.profiles.topics import Topic, coordinates, find_topics
+from covey.profiles.traits import NOTABLE
+from covey.tables import read_table
 from covey.tables.reading.reader import Data
 from covey.wording import counted, percent
 
-_MOST_NAMING_COLUMNS = 200
+_MOST_TELLING, _MARKERS = 200, 10  # columns: the strongest, and more for each cluster
 _MOST_RULES = 60
+# Why the reader left a column out. What the user left out is never described.
+_MAY_REPEAT = ("text", "beside the vectors")
+_MAY_BE_PROSE = (*_MAY_REPEAT, "name", "too many values")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +39,10 @@ class Profiles:
     """The columns that are described. Those in which the clusters differ most come first."""
     left_out: Mapping[str, str]
     """The table's other columns, each with the reason why it is not described."""
-    _titles: tuple[str, ...] | None = None
+    topics: tuple[Topic, ...] = ()
+    """Of embeddings and sparse rows, each cluster's `words`, and its typical `rows`."""
+    coordinates: int = 0
+    """How many of the clustered columns are an embedding's. These are not described."""
 
     @property
     def k(self) -> int:
@@ -44,7 +54,11 @@ class Profiles:
         return np.asarray(self.sizes / max(self.sizes.sum(), 1))
 
     def __getitem__(self, name: str) -> ColumnProfile:
-        return {profile.column.name: profile for profile in self.columns}[name]
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, ColumnProfile]:
+        return {profile.column.name: profile for profile in self.columns}
 
     @cached_property
     def distinct_columns(self) -> tuple[ColumnProfile, ...]:
@@ -58,39 +72,57 @@ class Profiles:
     @cached_property
     def levels(self) -> Floats | None:
         """Where the clusters differ only by being high or low in all columns, how high each is."""
-        return overall_levels([each for each in self.columns if each.column.clustered])
+        clustered = [each for each in self.columns if each.column.clustered]
+        return None if self.topics else overall_levels(clustered)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """Short names, such as "High income, low age". They use only the clustered columns.
 
-        Of sparse rows, a name lists the cluster's leading columns.
+        Of embeddings and sparse rows, a name lists the first words of the cluster's topic.
         """
         return tuple(name.text for name in self._names)
 
     @cached_property
     def _names(self) -> tuple[Name, ...]:
-        if self._titles:
-            figures = [profile.statistics[0] for profile in self.columns]
-            order = np.argsort([-each.contrasts for each in figures], axis=0, kind="stable")
-            return tuple(
-                Name(title, tuple(figures[at] for at in order[:4, label]) if figures else ())
-                for label, title in enumerate(self._titles)
-            )
+        if self.topics:
+            return tuple(self._named_after(*each) for each in enumerate(self.topics))
         if self.levels is not None:
             return name_levels(self.levels)
-        clustered = [each for each in self.distinct_columns if each.column.clustered]
-        return name_clusters(clustered[:_MOST_NAMING_COLUMNS], self.shares)
+        return name_clusters([each for each in self._telling if each.column.clustered], self.shares)
+
+    def _named_after(self, cluster: int, topic: Topic) -> Name:
+        figures = (self._by_name[word] for word in topic.words if word in self._by_name)
+        evidence = tuple(each.telling(cluster) for each in figures if each.column.clustered)
+        return Name(topic.name, evidence)
+
+    @cached_property
+    def _telling(self) -> list[ColumnProfile]:
+        """Of many columns, the strongest, and those in which each cluster is highest."""
+        columns = self.distinct_columns
+        if len(columns) <= _MOST_TELLING:
+            return list(columns)
+        contrasts = np.array([each.statistics[0].contrasts for each in columns])
+        highest = np.argsort(-contrasts, axis=0, kind="stable")[: max(_MOST_TELLING // self.k, 1)]
+        return [columns[at] for at in np.union1d(np.arange(_MOST_TELLING), highest[:_MARKERS])]
 
     def key_figures(self, cluster: int, most: int = 3) -> list[str]:
-        """Where a cluster differs most from all the rows, such as "age: 27 (39 overall)"."""
-        return [statistic.phrase(cluster) for statistic in self.key_statistics(cluster, most)]
+        """Where a cluster differs most from all the rows, such as "age: 27 (39 overall)".
+
+        Of embeddings, its typical rows come first, and only a plain difference follows them.
+        """
+        statistics = self.key_statistics(cluster, most)
+        if not (self.topics and self.topics[cluster].rows):
+            return [statistic.phrase(cluster) for statistic in statistics]
+        plain = [each for each in statistics if abs(each.contrasts[cluster]) >= NOTABLE]
+        lines = self.topics[cluster].lines(max(most - len(plain[:1]), 1))
+        return [*lines, *(statistic.phrase(cluster) for statistic in plain)][:most]
 
     def key_statistics(self, cluster: int, most: int = 3) -> list[Statistic]:
         """Those in its name, the notable ones, and those that most divide the clusters."""
         named = self._names[cluster].evidence
         found = {statistic.signature: statistic for statistic in named}
-        for profile in self.distinct_columns[:_MOST_NAMING_COLUMNS]:
+        for profile in self._telling:
             statistic = profile.telling(cluster)
             if not np.isnan(statistic.values[cluster]):
                 found.setdefault(statistic.signature, statistic)
@@ -111,9 +143,11 @@ class Profiles:
     @cached_property
     def rules(self) -> tuple[PlainRule, ...]:
         """Plain conditions that pick out each cluster, where it has some; for 60 at most."""
+        if self.k == 1 or self.coordinates:
+            return ()
         largest = np.sort(np.argsort(-self.sizes, kind="stable")[:_MOST_RULES])
         clustered = [each for each in self.columns if each.column.clustered]
-        return tuple(find_rules(clustered, self.labels, largest.tolist())) if self.k > 1 else ()
+        return tuple(find_rules(clustered, self.labels, largest.tolist()))
 
     def __repr__(self) -> str:
         return f"Profiles({counted(self.k, 'cluster')}, {counted(len(self.columns), 'column')})"
@@ -126,25 +160,37 @@ class Profiles:
         return html_table(repr(self), ["cluster", "name", "rows", "share", "key figures"], rows)
 
 
-def describe(data: Data, labels: ArrayLike, k: int | None = None) -> Profiles:
+def describe(
+    data: Data, labels: ArrayLike, k: int | None = None, *, texts: Iterable[str] | None = None
+) -> Profiles:
     """What sets each cluster apart, in the columns' own units and categories.
 
     Args:
         data: A path, a Table, a pandas or Polars frame, or an array, as it was before any scaling.
         labels: Each row's cluster, from 0; -1 for a row in none.
         k: The number of clusters, if the last ones may be empty.
+        texts: The text that each row was made from. The clusters are then named by their words.
+            Embeddings are so anyway, if their table has a column of text.
     """
     table = read_table(data, all_columns=True)
     codes = as_labels(labels, len(table), k or len(table))
     weights = None if table.weights is None else table.weights / table.weights.max()
     members = Members(codes, k or max(int(codes.max()) + 1, 1), weights)
 
-    profiles, left_out, titles = [], dict(table.carried), None
+    run, given = coordinates(table), None if texts is None else _as_texts(texts, len(table))
+    carried = carried_cells(table, _MAY_BE_PROSE if run else _MAY_REPEAT)
+    profiles, left_out, topics = [], dict(table.carried), tuple[Topic, ...]()
     if table.sparse:
         leading = Leading(table.values, codes, members.k, weights)
-        titles, shown = leading.names(table.columns), [table.columns[at] for at in leading.places]
-        table = replace(table, values=leading.values, schema=Schema(tuple(shown)))
-    for column in (*clustered_columns(table), *other_columns(table)):
+        clustered, topics = leading.columns(table.columns), leading.topics(table.columns)
+    else:
+        clustered = clustered_columns(table, without=run)
+    if run or given is not None:
+        prose = prose_among(carried.values()) if given is None else given
+        topics = find_topics(table, run or range(len(table.columns)), codes, members.k, prose)
+    if run:
+        left_out[f"{table.columns[run[0]]} to {table.columns[run[-1]]}"] = "coordinates"
+    for column in (*clustered, *other_columns(table, carried)):
         left_out.pop(column.name, None)
         if profile := profile_of(column, members):
             profiles.append(profile)
@@ -152,4 +198,11 @@ def describe(data: Data, labels: ArrayLike, k: int | None = None) -> Profiles:
             left_out[column.name] = "constant" if len(column.levels) < 2 else "too many values"
     profiles.sort(key=lambda profile: -round(profile.strength, 9))
     sizes = np.bincount(members.places, minlength=members.k)[: members.k]
-    return Profiles(codes, sizes, tuple(profiles), left_out, titles)
+    return Profiles(codes, sizes, tuple(profiles), left_out, topics, len(run))
+
+
+def _as_texts(texts: Iterable[str], rows: int) -> pl.Series:
+    cells = [text if isinstance(text, str) else None for text in texts]
+    if isinstance(texts, str) or len(cells) != rows or not any(cells):
+        raise CoveyError(f"texts must be a list of {rows:,} strings, one for each row")
+    return pl.Series(cells, dtype=pl.String)

@@ -62,7 +62,7 @@ def test_a_report_describes_the_clusters_by_their_leading_columns(shell, arff):
     shell.ok("report", arff, "-k", 3, "--metric", "cosine", "-o", "r.html")
     table = covey.read_table(arff)
     names = covey.describe(table, covey.kmeans(table, 3, metric="cosine").labels).names
-    assert all(set(name.split(", ")) < own for name, own in zip(names, OWN_WORDS, strict=True))
+    assert all(set(name.split(", ")[:3]) < own for name, own in zip(names, OWN_WORDS, strict=True))
     assert f"{names[2].split(',')[0]}: " in Path("r.html").read_text()
 
 

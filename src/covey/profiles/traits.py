@@ -40,6 +40,8 @@ class Trait(NamedTuple):
 def best_traits(profiles: Sequence[ColumnProfile], cluster: int, shares: Floats) -> list[Trait]:
     """Each next trait is what most sets it apart from the clusters that are still like it."""
     found = {profile: trait for profile in profiles if (trait := _trait(profile, cluster))}
+    if is_wide := len(profiles) >= _MARKER_COLUMNS:
+        found = {profile: trait for profile, trait in found.items() if trait.word != "mid"}
     if not found and shares[cluster] > 0.5:
         # Such a cluster is near the overall figures because it makes them, so it faces the rest.
         rest = max(1 - shares[cluster], 0.05)
@@ -56,8 +58,7 @@ def best_traits(profiles: Sequence[ColumnProfile], cluster: int, shares: Floats)
     own = np.array([trait.contrast for trait in traits])
     theirs = np.array([trait.statistic.contrasts[rivals] for trait in traits])
     apart = np.minimum(np.abs(theirs - own[:, None]) / (_FAR * within[:, None]), 1) ** 2
-    is_wide = len(profiles) >= _MARKER_COLUMNS
-    worth = np.where(is_wide & (own < NOTABLE), 0.25, 1.0)
+    worth = np.where(is_wide & (own < 0), 0.25, 1.0)
     alike = shares[rivals]
     chosen: list[Trait] = []
     while len(chosen) < MOST_TRAITS and worth.any():

@@ -39,11 +39,11 @@ def telling_words(
     inside, overall = mass / masses[cluster], everywhere / masses.sum()
     with np.errstate(divide="ignore", invalid="ignore"):
         outside = np.nan_to_num((everywhere - mass) / (masses.sum() - masses[cluster]))
-    surprise = np.log(inside / overall)
+    share = np.bincount(labels, minlength=k)[cluster] / len(labels)
     is_telling = (found > 1) & (inside >= _LEAST_EXCESS * outside)
-    is_telling &= 2 * found * surprise >= _LEAST_G
+    is_telling &= _g_statistic(found, counts["all_texts"].to_numpy(), share) >= _LEAST_G
     ranked = (
-        counts.with_columns(merit=(inside * surprise).round(12))
+        counts.with_columns(merit=(inside * np.log(inside / overall)).round(12))
         .filter(is_telling)
         .sort("merit", "word", descending=[True, False])
         .group_by("cluster")
@@ -51,6 +51,14 @@ def telling_words(
     )
     by_cluster = dict(ranked.iter_rows())
     return tuple(_one_of_each_form(by_cluster.get(cluster, [])) for cluster in range(k))
+
+
+def _g_statistic(found: Integers, among: Integers, share: Floats) -> Floats:
+    """Of `found` out of `among` texts lying in a cluster that has this share of all the texts."""
+    counts = np.array([found, among - found], np.float64)
+    expected = among * np.array([share, 1 - share])
+    ratios = np.divide(counts, expected, out=np.ones_like(counts), where=counts > 0)
+    return np.asarray(2 * (counts * np.log(ratios)).sum(axis=0))
 
 
 def _counts(texts: pl.Series, labels: Integers, stands_for: Floats) -> pl.DataFrame:
@@ -71,7 +79,7 @@ def _counts(texts: pl.Series, labels: Integers, stands_for: Floats) -> pl.DataFr
         .filter(pl.col("word").is_not_null() & ~pl.col("word").is_in(_FUNCTION_WORDS))
         .group_by("cluster", "word")
         .agg(pl.col("mass").sum(), texts=pl.len())
-        .with_columns(everywhere=pl.col("mass").sum().over("word"))
+        .with_columns(everywhere=pl.sum("mass").over("word"), all_texts=pl.sum("texts").over("word"))
         .collect()
     )
 

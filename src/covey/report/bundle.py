@@ -89,7 +89,7 @@ def _extracted(study: Study, request: Request, folder: Path) -> Request:
         categories=[name for name, kind in kinds if kind == "category"],
         day_first=table.schema.day_first,
     )
-    return replace(replace(request, file=None).moved(extract), file=str(main), read=read)
+    return replace(replace(request, file=None, read=read).moved(extract), file=str(main))
 
 
 def _count_sheets(file: str) -> int:

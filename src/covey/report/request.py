@@ -111,18 +111,19 @@ class Request:
 
     @property
     def files(self) -> list[str]:
-        """The data, and the files of starts and of a sample if there are any."""
-        named = (self.file, self.kmeans.init, self.hac.sample)
+        """The data, and any files of starts, of a sample and of column names."""
+        named = (self.file, self.kmeans.init, self.hac.sample, self.read.column_names)
         return list(dict.fromkeys(each for each in named if isinstance(each, str)))
 
     def moved(self, place: Callable[[str], str]) -> "Request":
         """The same request, with each of its files at a new place."""
-        init, sample = self.kmeans.init, self.hac.sample
+        init, sample, names = self.kmeans.init, self.hac.sample, self.read.column_names
         return replace(
             self,
             file=self.file and place(self.file),
             kmeans=replace(self.kmeans, init=init and place(init)),
             hac=replace(self.hac, sample=place(sample) if isinstance(sample, str) else sample),
+            read=replace(self.read, column_names=place(names) if isinstance(names, str) else names),
         )
 
     @property

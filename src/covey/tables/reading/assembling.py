@@ -105,7 +105,7 @@ def array_table(
     if chosen.label is not None:
         cells = pl.Series(np.asarray(array[:, chosen.label], np.float64))
         label = Label.of(names[chosen.label], cells)
-    schema = like or Schema(tuple(names[at] for at in features), named=False)
+    schema = like or Schema(tuple(names[at] for at in features), grid.named)
     return Table(
         values=array[:, features[0] : features[-1] + 1] if run else array[:, features],
         schema=replace(schema, positions=tuple(features), width=len(names)),

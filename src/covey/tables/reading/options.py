@@ -1,6 +1,7 @@
 """The reader's decisions that a user can take instead."""
 
 import codecs
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -30,6 +31,8 @@ class ReadOptions:
     categories: Sequence[str | int] = ()  # cluster these as categories, even if they are numbers
     day_first: bool | None = None  # whether 04/09/2012 is in September
     transpose: bool = False  # cluster the columns of numbers, and not the rows
+    # For data without any: the names, or the path of a text file that has one on each line.
+    column_names: Sequence[str] | str | None = None
 
     def __post_init__(self) -> None:
         for name in ("skip", "footer"):
@@ -40,6 +43,10 @@ class ReadOptions:
             if chosen is not None:
                 listed = (chosen,) if isinstance(chosen, str | int) else tuple(chosen)
                 object.__setattr__(self, name, listed)
+        if (names := self.column_names) is not None:
+            is_path = isinstance(names, str | os.PathLike)
+            given = os.fspath(names) if is_path else tuple(map(str, names))  # type: ignore[arg-type]
+            object.__setattr__(self, "column_names", given)
         if self.transpose and (self.categories or self.label or self.weights is not None):
             raise CoveyError(
                 "--transpose turns the columns of numbers into rows, so it cannot be used with "

@@ -1,6 +1,7 @@
 """From a file, a frame or an array to a Table."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from covey.errors import CoveyError
 from covey.progress import Progress, as_progress
-from covey.tables.grid import LINE, Format
+from covey.tables.grid import LINE, Format, Grid
 from covey.tables.reading.assembling import array_table, grid_table
 from covey.tables.reading.checks import check_no_totals, check_weights, counts_its_rows
 from covey.tables.reading.formats import arrays, frames
@@ -24,6 +25,7 @@ from covey.tables.reading.source import Source
 from covey.tables.reading.sparse import SparseCells, sparse_table
 from covey.tables.schema import Schema
 from covey.tables.table import Table
+from covey.wording import counted
 
 if TYPE_CHECKING:
     from covey.tables.reading.formats.frames import PandasFrame
@@ -66,6 +68,8 @@ def _read(
         table = transposed(read_table(path, upright, progress=progress))
         return table if like is None else matched(table, like)
     grid, array = open_grid(opened(path), options)
+    if options.column_names is not None:
+        grid = _with_names(grid, options.column_names)
     if isinstance(array, SparseCells):
         return check_weights(sparse_table(grid, array, options, like))
     if array is not None:
@@ -76,6 +80,20 @@ def _read(
     if options.footer is None and grid.format in ("text", "workbook"):
         check_no_totals(table)
     return check_weights(table)
+
+
+def _with_names(grid: Grid, names: Sequence[str] | str) -> Grid:
+    if grid.named:
+        raise CoveyError(f"{grid.name} names its columns itself; drop --column-names")
+    if isinstance(names, str):
+        source = Source.at(names)
+        names = source.content().decode(source.find_encoding(), "replace").splitlines()
+    if len(names) != len(grid.header):
+        raise CoveyError(
+            f"{grid.name} has {counted(len(grid.header), 'column')}, but --column-names gives "
+            f"{counted(len(names), 'name')}; a file of names has one on each line"
+        )
+    return replace(grid, header=tuple(names))
 
 
 def _below_first_row(table: Table, options: ReadOptions, like: Schema | None) -> Table:

@@ -12,6 +12,7 @@ from covey.tables.reading.formats.arrays import Opened, array_grid, sparse_grid
 from covey.tables.reading.formats.columnar import frame_grid
 
 _FRAME, _ARRAY = "the frame", "the array"
+_WIDE = 1000  # columns
 
 
 class PandasFrame(Protocol):
@@ -32,7 +33,7 @@ def in_memory(data: Any) -> Opened:
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if hasattr(data, "iloc"):
-        return _pandas_grid(data), None
+        return _sparse_pandas_grid(data) or (_pandas_grid(data), None)
     if isinstance(data, pl.DataFrame | dict) or hasattr(data, "__arrow_c_stream__"):
         return _searched(frame_grid(_FRAME, "frame", pl.DataFrame(data, strict=False))), None
     try:
@@ -45,6 +46,17 @@ def in_memory(data: Any) -> Opened:
         grid = frame_grid(_ARRAY, "frame", pl.DataFrame(columns))
         return replace(grid, header=("",) * len(columns), declared=Declared()), None
     return array_grid(_ARRAY, "frame", array)
+
+
+def _sparse_pandas_grid(frame: Any) -> Opened | None:
+    """A wide frame whose columns all leave out their zeros stays sparse, and keeps their names."""
+    if frame.shape[1] < _WIDE or any(getattr(each, "fill_value", 1) != 0 for each in frame.dtypes):
+        return None
+    if frame.empty or np.isnan((matrix := frame.sparse.to_coo()).data).any():
+        return None
+    grid, cells = sparse_grid(_FRAME, "frame", matrix)
+    is_named = list(frame.columns) != list(range(frame.shape[1]))
+    return replace(grid, header=tuple(map(str, frame.columns))) if is_named else grid, cells
 
 
 def _pandas_grid(frame: Any) -> Grid:

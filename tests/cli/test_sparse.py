@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -101,3 +102,17 @@ def test_the_plots_see_what_they_would_in_the_dense_rows():
     np.testing.assert_allclose(ours.shares, theirs.shares)
     np.testing.assert_allclose(ours.apply(held), theirs.apply(ROWS.toarray()), atol=1e-6)
     assert plot_heatmap(ROWS, fit).axes
+
+
+def test_a_matrix_takes_its_words_from_a_file_a_list_or_a_frame(shell, tmp_path):
+    words = [f"w{at}" for at in range(1500)]
+    sparse.save_npz("rows.npz", ROWS)
+    (path := tmp_path / "words.txt").write_text("\n".join(words) + "\n")
+    shell.ok("report", "rows.npz", "-k", 3, "--column-names", path, "-o", "r.html")
+    page = Path("r.html").read_text()
+    assert "--column-names words.txt" in page and str(tmp_path) not in page
+    frame = pd.DataFrame.sparse.from_spmatrix(ROWS, columns=words)
+    for found in (covey.cluster(ROWS, 3, column_names=np.array(words)), covey.cluster(frame, 3)):
+        assert all(name in page for name in found.profiles.names)
+        assert (found.predict(ROWS) == found.labels).all()
+    assert "1,500 columns, but" in shell.refusal("kmeans", "rows.npz", "--column-names", "a,b")

@@ -1,7 +1,7 @@
 """The groups in a dataset, by the method and the k that show them best, and what was decided."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -154,10 +154,14 @@ class Answer:
     @property
     def command(self) -> str | None:
         """The command that gives the same clusters with nothing left open, if there is a file."""
-        return self.command_on(self.files) if self.files else None
+        return self.command_with(str) if self.files else None
 
-    def command_on(self, files: Sequence[str]) -> str:
-        return command_line(self.analysis.algorithm, files, self.keywords)
+    def command_with(self, place: Callable[[str], str]) -> str:
+        """The command, with each of its files at the place that `place` gives for its path."""
+        keywords = dict(self.keywords)
+        if isinstance(names := keywords.get("column_names"), str):
+            keywords["column_names"] = place(names)
+        return command_line(self.analysis.algorithm, list(map(place, self.files)), keywords)
 
     @cached_property
     def profiles(self) -> "Profiles | None":

@@ -185,6 +185,8 @@ def reading_flags(
         "Whether 04/09/2012 is in September.")] = None,
     transpose: Annotated[bool, flag("--transpose", None,
         "Cluster the columns, such as the samples of a genes-by-samples table.")] = False,
+    column_names: Annotated[str | None, flag("--column-names", "FILE|A,B",
+        "Names for columns that have none, such as a sparse matrix's words: one a line.")] = None,
     header: Annotated[bool | None, flag("--header/--no-header", None,
         "Whether the first row names the columns.")] = None,
     skip: Annotated[int | None, flag("--skip", "N", "Lines above the table.")] = None,
@@ -204,7 +206,7 @@ def reading_flags(
         encoding=encoding, sheet=sheet, label=False if no_label else label,
         columns=_names(columns) if columns else None, ignore=_names(ignore or []),
         all_columns=all_columns, categories=_names(categories or []), day_first=day_first,
-        transpose=transpose,
+        transpose=transpose, column_names=_file_or_names(column_names),
     )
 # fmt: on
 
@@ -234,6 +236,11 @@ def _file_or_fraction(text: str | None) -> str | float | None:
         return float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
         return text
+
+
+def _file_or_names(text: str | None) -> str | list[str] | None:
+    is_list = text and "," in text and not os.path.isfile(text)  # noqa: PTH113 - Path fails on a long list
+    return _names([text]) if text and is_list else text
 
 
 def _names(lists: list[str]) -> list[str]:

@@ -165,6 +165,9 @@ def _clusters(analysis: Analysis) -> Iterator[Block]:
         yield from (table, _verbatim("Leading columns", *lists))
         return
     narrow = len(names) <= _MOST_COLUMNS
+    if not narrow and (topics := _topics(analysis, listed)):
+        yield from (table, _verbatim("What each is about", *topics))
+        return
     if narrow and analysis.from_given_starts:
         # A run from given starts is checked against a textbook's, so it is written that way.
         texts = tabulate.center_texts(analysis, slice(None), _MOST_COLUMNS, least=4)
@@ -178,6 +181,18 @@ def _clusters(analysis: Analysis) -> Iterator[Block]:
     yield from (
         [wide] if narrow and fits(wide) else [table, _centers_by_column(names, listed, texts)]
     )
+
+
+def _topics(analysis: Analysis, listed: Integers) -> list[str]:
+    """Of embeddings, whose centres tell a reader less than the texts or ids beside them."""
+    from covey.profiles import describe
+    from covey.profiles.topics import coordinates
+
+    table, labels = analysis.data.table, analysis.placement.labels
+    if labels is None or not analysis.data.whole or not (table.carried and coordinates(table)):
+        return []
+    names = describe(table, labels, analysis.clustering.k).names
+    return [f"Cluster {at + 1}: {names[at]}" for at in listed]
 
 
 def _centers_by_column(names: Sequence[str], listed: Integers, texts: list[list[str]]) -> Tabular:

@@ -43,6 +43,8 @@ class Profiles:
     """Of embeddings and sparse rows, each cluster's `words`, and its typical `rows`."""
     coordinates: int = 0
     """How many of the clustered columns are an embedding's. These are not described."""
+    texts: pl.Series | None = None
+    """Each row's text, where the topics come from those."""
 
     @property
     def k(self) -> int:
@@ -177,7 +179,7 @@ def describe(
     weights = None if table.weights is None else table.weights / table.weights.max()
     members = Members(codes, k or max(int(codes.max()) + 1, 1), weights)
 
-    run, given = coordinates(table), None if texts is None else _as_texts(texts, len(table))
+    run, prose = coordinates(table), None if texts is None else _as_texts(texts, len(table))
     carried = carried_cells(table, _MAY_BE_PROSE if run else _MAY_REPEAT)
     profiles, left_out, topics = [], dict(table.carried), tuple[Topic, ...]()
     if table.sparse:
@@ -185,8 +187,8 @@ def describe(
         clustered, topics = leading.columns(table.columns), leading.topics(table.columns)
     else:
         clustered = clustered_columns(table, without=run)
-    if run or given is not None:
-        prose = prose_among(carried.values()) if given is None else given
+    if run or prose is not None:
+        prose = prose_among(carried.values()) if prose is None else prose
         topics = find_topics(table, run or range(len(table.columns)), codes, members.k, prose)
     if run:
         left_out[f"{table.columns[run[0]]} to {table.columns[run[-1]]}"] = "coordinates"
@@ -198,7 +200,7 @@ def describe(
             left_out[column.name] = "constant" if len(column.levels) < 2 else "too many values"
     profiles.sort(key=lambda profile: -round(profile.strength, 9))
     sizes = np.bincount(members.places, minlength=members.k)[: members.k]
-    return Profiles(codes, sizes, tuple(profiles), left_out, topics, len(run))
+    return Profiles(codes, sizes, tuple(profiles), left_out, topics, len(run), prose)
 
 
 def _as_texts(texts: Iterable[str], rows: int) -> pl.Series:

@@ -55,10 +55,13 @@ class Topic:
     def _shown(self, letters: int) -> list[str]:
         if not self.are_texts:
             return [shortened(example, _IN_A_NAME) for example in self.examples]
-        return [
-            f"“{text if len(text) <= letters else text[: letters - 1].rstrip() + '…'}”"
-            for text in (" ".join(example.split()) for example in self.examples)
-        ]
+        return [excerpt(example, letters) for example in self.examples]
+
+
+def excerpt(text: str, letters: int = _IN_A_QUOTE) -> str:
+    """The start of a text, in quotes and on one line."""
+    text = " ".join(text[: 4 * letters].split())
+    return f"“{text if len(text) <= letters else text[: letters - 1].rstrip() + '…'}”"
 
 
 def coordinates(table: Table) -> range:

@@ -8,8 +8,8 @@ from covey.points.arrays import Floats, Integers
 MOST_WORDS = 10  # for each cluster
 _READ_LETTERS = 2000  # of each text: an embedding model reads little more
 _LEAST_EXCESS = 1.5  # how many times as common a word must be in its cluster as outside it
-# With chance alone, a word's G statistic passes this once in a thousand (chi-squared, 1 degree).
-_LEAST_G = 10.83
+# With chance alone, a word's G statistic passes this once in 10,000 (chi-squared, 1 degree).
+_LEAST_G = 15.14
 _MARKUP = r"https?://\S+|www\.\S+|\S+@\S+\.\w+|&\w+;|</?\w[^<>]*>"
 _WORD = r"\p{L}[\p{L}\p{M}\p{N}]+(?:['-]\p{L}+)*"
 # These follow a text's style, and say nothing of its subject.
@@ -79,7 +79,9 @@ def _counts(texts: pl.Series, labels: Integers, stands_for: Floats) -> pl.DataFr
         .filter(pl.col("word").is_not_null() & ~pl.col("word").is_in(_FUNCTION_WORDS))
         .group_by("cluster", "word")
         .agg(pl.col("mass").sum(), texts=pl.len())
-        .with_columns(everywhere=pl.sum("mass").over("word"), all_texts=pl.sum("texts").over("word"))
+        .with_columns(
+            everywhere=pl.sum("mass").over("word"), all_texts=pl.sum("texts").over("word")
+        )
         .collect()
     )
 

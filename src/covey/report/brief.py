@@ -1,5 +1,6 @@
 """The first page of a report, without its picture. The terminal prints the same blocks."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -63,6 +64,9 @@ def cards(profiles: Profiles, examples: Mapping[int, str]) -> Cards:
 
 
 def _differences(profiles: Profiles) -> Iterator[str]:
+    if profiles.topics:
+        yield _naming(profiles)
+        return
     if profiles.levels is not None:
         yield (
             "The clusters differ in level, and hardly in pattern: one that is high in some column "
@@ -87,6 +91,20 @@ def _differences(profiles: Profiles) -> Iterator[str]:
     if shares:
         gaps = "gaps in shares are" if len(shares) > 1 else "gap in shares is"
         yield f"The widest {gaps} in {joined(shares[:_MOST_SHARES])}."
+
+
+def _naming(profiles: Profiles) -> str:
+    """How the clusters of embeddings or sparse rows come by their names."""
+    if not profiles.coordinates:
+        is_unnamed = all(re.fullmatch(r"column\d+", each.column.name) for each in profiles.columns)
+        hint = " To see words in place of numbers, give --column-names." if is_unnamed else ""
+        return f"Each is named by the columns that it has most in excess.{hint}"
+    if profiles.texts is not None:
+        return "Each is named by the words that set its texts apart, and shown by typical texts."
+    return (
+        "The columns are coordinates that mean little one by one, so each cluster is shown by its "
+        "most typical rows. With a column of text beside them, it would be named by its words."
+    )
 
 
 def _outcomes(found: Answer) -> Iterator[str]:

@@ -22,7 +22,8 @@ from covey.wording import percent, shortened
 _FLAT = 0.05
 _MOST_PROFILED = 12
 _FEW_ROWS, _MANY_COLUMNS = 70, 12  # either makes a heat map worth its page
-_MOST_MAPPED_ROWS, _MOST_MAPPED_COLUMNS = 5000, 1000
+_MOST_MAPPED_ROWS, _MOST_MAPPED_COLUMNS = 5000, 200
+_MARKER_COLUMNS = 48  # as many as can be named along a page
 
 
 def answer_blocks(found: Answer, outcome: Outcome) -> Iterator[Block]:
@@ -32,6 +33,7 @@ def answer_blocks(found: Answer, outcome: Outcome) -> Iterator[Block]:
         # Where the profiles are flat, or are of many points in a plane, the scatter tells more.
         is_flat = max((each.strength for each in profiles.columns), default=0) < _FLAT
         is_map = k > _MOST_PROFILED and outcome.analysis.data.preprocessor.width == 2
+        is_map = is_map or profiles.coordinates > 0
         yield from scatter(outcome) if is_flat or is_map else _first_picture(outcome)
         yield Heading("How the clusters differ", new_page=True)
         if outcome.analysis.data.table.sparse:
@@ -73,28 +75,31 @@ def _heat_map(outcome: Outcome) -> Iterator[Block]:
     table, prepared = data.table, data.preprocessor
     named = data.row_names is not None and data.count <= _FEW_ROWS
     is_telling = (named and prepared.width > 2) or prepared.width >= _MANY_COLUMNS
-    measured = outcome.profiles and not any(
-        each.column.clustered and each.column.is_share for each in outcome.profiles.columns
-    )
-    is_drawable = isinstance(data.rows, np.ndarray) and prepared.width <= _MOST_MAPPED_COLUMNS
-    if not (is_telling and measured and is_drawable):
+    if not (profiles := outcome.profiles) or profiles.topics or not is_telling:
         return
+    if any(each.column.clustered and each.column.is_share for each in profiles.columns):
+        return
+    shown, part = list(range(prepared.width)), ""
+    if prepared.width > _MOST_MAPPED_COLUMNS:
+        leading = {each.column.name for each in profiles.leading_statistics(_MARKER_COLUMNS)}
+        shown = [at for at, name in enumerate(prepared.names) if name in leading]
+        part = f" in the {len(shown)} of {prepared.width:,} columns that differ most"
     picks = per_cluster(clustering.labels, _MOST_MAPPED_ROWS, stream(data.options.seed))[0]
     places = picks if data.kept is None else data.kept[picks]
     which = f"a sample of {len(picks):,} rows" if len(picks) < len(data.rows) else "every row"
     yield outcome.drawn(
         "heatmap",
         lambda: plot_heatmap(
-            data.rows[picks],
+            data.rows[np.ix_(picks, shown)],
             clustering.labels[picks],
             tree=hac(data.rows[picks], "ward", threads=data.options.threads),
             classes=table.label.values[places] if table.label else None,
             names=data.leaf_names() if named else None,
-            columns=prepared.names,
+            columns=[prepared.names[at] for at in shown],
             scale=prepared.rescales,
         ),
-        f"The values of {which}, with like rows and like columns side by side. The tree on the "
-        "left only orders the rows; the strip beside it shows their clusters.",
+        f"The values of {which}{part}, with like rows and like columns side by side. The tree "
+        "on the left only orders the rows; the strip beside it shows their clusters.",
     )
 
 
@@ -148,4 +153,4 @@ def _decisions(found: Answer, outcome: Outcome) -> Iterator[Block]:
     yield Paragraph(f"{method.distance.description} {method.description}")
     if found.files:
         yield Paragraph("This command gives the same clusters, with every decision spelled out.")
-        yield Code(found.command_on([Path(file).name for file in found.files]), "console")
+        yield Code(found.command_with(lambda file: Path(file).name), "console")

@@ -7,6 +7,7 @@ import numpy as np
 from covey.analysis import Dataset
 from covey.profiles import Column
 from covey.profiles.columns import clustered_columns
+from covey.profiles.topics import coordinates
 from covey.report.blocks import Block, Bullets, Heading, Paragraph, Tabular
 from covey.wording import joined, sentence, shortened
 
@@ -25,7 +26,8 @@ def data_section(data: Dataset) -> Iterator[Block]:
             f"The rows are sparse: on average, {usual:,.1f} of a row's values are not 0."
         )
         return
-    count = len(data.table.columns)
+    if len(coordinates(data.table)) == (count := len(data.table.columns)):
+        return
     shown = count if count <= MOST_COLUMNS else _FIRST_COLUMNS
     columns = clustered_columns(data.table)
     rows = [_outline(next(columns)) for _ in range(shown)]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from covey.points.arrays import Integers
+from covey.profiles.topics import excerpt
 from covey.report.blocks import Block, Heading, Paragraph, Tabular
 from covey.report.palette import color
 from covey.report.render.paper import fits_page
@@ -20,6 +21,8 @@ _SHOWN_COLUMNS = 5
 def typical_names(outcome: Outcome) -> dict[int, str]:
     """Two for each cluster, where the rows have names and not just ids or addresses."""
     data = outcome.analysis.data
+    if outcome.profiles and outcome.profiles.coordinates:  # their figures are typical rows
+        return {}
     names, column = data.row_names, data.table.id_column
     if not (names and column) or data.table.carried[column] != "name" or "@" in names[0]:
         return {}
@@ -37,6 +40,8 @@ def _example(name: str) -> str:
 def members_section(outcome: Outcome) -> Iterator[Block]:
     data, scores = outcome.analysis.data, outcome.analysis.row_scores
     names, table = data.row_names, data.table
+    if _is_named_by_texts(outcome):
+        names = None  # the texts get a column of their own
 
     def name(row: int) -> str:
         if names and names[row]:
@@ -84,6 +89,9 @@ def _telling_rows(outcome: Outcome, name: Callable[[int], str]) -> Tabular:
         if len(listed) < len(outcome.sizes)
         else "",
     )
+    if profiles and profiles.texts is not None:
+        texts = [excerpt(profiles.texts[row] or "") for row in picks]
+        return table.beside(["Text"], [texts])
     for column in columns:
         cells = [column.cell(row) for row in picks]
         wider = table.beside(
@@ -94,8 +102,16 @@ def _telling_rows(outcome: Outcome, name: Callable[[int], str]) -> Tabular:
     return table
 
 
+def _is_named_by_texts(outcome: Outcome) -> bool:
+    table, profiles = outcome.analysis.data.table, outcome.profiles
+    has_texts = profiles is not None and profiles.texts is not None
+    return has_texts and table.carried.get(table.id_column or "") == "name"
+
+
 def _is_named(outcome: Outcome, column: str) -> bool:
     table = outcome.analysis.data.table
+    if _is_named_by_texts(outcome):
+        return False
     return bool(table.grid.header[table.names.index(column)].strip())
 
 

@@ -20,12 +20,15 @@ _REASONS = {
     "date": "a date that was not clustered",
     "ignored": "left out as asked",
     "not chosen": "left out as asked",
+    "coordinates": "coordinates that mean little one by one",
     "constant": "the same in every row",
 }
 
 
 def profile_tables(profiles: Profiles, method: str = "") -> Iterator[Block]:
     """A shaded table that fits the page; for many clusters, several."""
+    if profiles.k > 1 and any(topic.words for topic in profiles.topics):
+        yield _words_table(profiles)
     if not profiles.columns or profiles.k == 1:
         return
     listed, by = listed_clusters(profiles.sizes, 30), f" by {method}" if method else ""
@@ -36,6 +39,14 @@ def profile_tables(profiles: Profiles, method: str = "") -> Iterator[Block]:
     yield from tables
     largest = [f"These are the {len(listed)} largest clusters."] if len(listed) < profiles.k else []
     yield Paragraph(" ".join([*largest, *_notes(profiles)]), "note")
+
+
+def _words_table(profiles: Profiles) -> Tabular:
+    listed = listed_clusters(profiles.sizes)
+    words = [", ".join(shortened(word, 24) for word in profiles.topics[at].words) for at in listed]
+    what = "words" if profiles.coordinates else "columns"
+    caption = f"The {what} that set each cluster apart, the most telling first."
+    return by_cluster(caption, listed, profiles.k, {what.capitalize(): words})
 
 
 def _profile_table(profiles: Profiles, listed: Integers, by: str) -> Tabular:

@@ -137,7 +137,8 @@ class Profiles:
         """One from each of `most` columns: outcomes, each cluster's own, and the strongest."""
         outcomes = [each.column for each in self.columns if each.column.is_outcome][: most // 3]
         largest = np.argsort(-self.sizes, kind="stable")[: most // 2]
-        own = [each.column for label in largest for each in self.key_statistics(label, 1)]
+        each_has = max(most // (2 * self.k), 1)
+        own = [each.column for label in largest for each in self.key_statistics(label, each_has)]
         strongest = [each.column for each in self.distinct_columns]
         leading = list(dict.fromkeys([*outcomes, *own, *strongest]))[:most]
         return [each.statistics[0] for each in self.columns if each.column in leading]

@@ -25,7 +25,7 @@ _NUMBERED = re.compile(  # emb_0, title_embedding_0, column1, V1 or just 0; but 
 _SIGNED_ROWS = 1000
 _READ_ROWS = 20_000
 _COMPARED_ROWS = 4000  # of one cluster
-_TYPICAL_ROWS = 3
+_TYPICAL_ROWS, _QUOTES = 3, 2
 _WORDS_IN_A_NAME = 4
 _IN_A_NAME, _IN_A_QUOTE = 48, 110  # letters
 
@@ -50,7 +50,7 @@ class Topic:
     def lines(self, most: int) -> list[str]:
         """What there is to say beyond the name."""
         shown = self._shown(_IN_A_QUOTE)
-        return shown[:most] if self.are_texts or not shown else [f"Typical: {joined(shown)}"][:most]
+        return (shown[:_QUOTES] if self.are_texts else [f"Typical: {joined(shown)}"])[:most]
 
     def _shown(self, letters: int) -> list[str]:
         if not self.are_texts:

@@ -90,7 +90,7 @@ def _heat_map(outcome: Outcome) -> Iterator[Block]:
     yield outcome.drawn(
         "heatmap",
         lambda: plot_heatmap(
-            data.rows[np.ix_(picks, shown)],
+            data.rows[picks][:, shown],
             clustering.labels[picks],
             tree=hac(data.rows[picks], "ward", threads=data.options.threads),
             classes=table.label.values[places] if table.label else None,

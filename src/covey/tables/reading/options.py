@@ -43,10 +43,10 @@ class ReadOptions:
             if chosen is not None:
                 listed = (chosen,) if isinstance(chosen, str | int) else tuple(chosen)
                 object.__setattr__(self, name, listed)
-        if (names := self.column_names) is not None:
-            is_path = isinstance(names, str | os.PathLike)
-            given = os.fspath(names) if is_path else tuple(map(str, names))  # type: ignore[arg-type]
-            object.__setattr__(self, "column_names", given)
+        if isinstance(names := self.column_names, str | os.PathLike):
+            object.__setattr__(self, "column_names", os.fspath(names))
+        elif names is not None:
+            object.__setattr__(self, "column_names", tuple(map(str, names)))
         if self.transpose and (self.categories or self.label or self.weights is not None):
             raise CoveyError(
                 "--transpose turns the columns of numbers into rows, so it cannot be used with "

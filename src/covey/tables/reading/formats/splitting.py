@@ -119,6 +119,9 @@ def _unwrapped(text: str) -> str:
 
 
 def _sniff(lines: Sequence[str]) -> str:
+    marks = [mark for mark in ",;\t|" if any(mark in line for line in lines)]
+    if len(marks) == 1 and _splits_evenly(lines, marks[0]) and not _splits_evenly(lines, " "):
+        return marks[0]  # there is nothing to choose from, and CleverCSV is slow to import
     from clevercsv import Detector
 
     sample = "\n".join(map(_plain_numbers, lines))[:_SNIFFED_CHARACTERS].replace("\0", "")

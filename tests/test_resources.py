@@ -1,6 +1,7 @@
 """covey keeps within what the environment, threadpoolctl and a container allow."""
 
 import os
+import platform
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -84,3 +85,20 @@ def test_no_seed_draws_one_that_repeats_the_run(iris):
     assert len({fit.method.seed for fit in fits}) == 3
     again = covey.kmeans(iris, 9, effort=0, seed=fits[0].method.seed)
     assert np.array_equal(again.centers, fits[0].centers)
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc reserves so much")
+def test_threads_do_not_use_up_a_cap_on_the_address_space():
+    code = """
+import psutil, resource, threading
+from covey.resources import spare_address_space
+resource.setrlimit(resource.RLIMIT_AS, (2**34, 2**34))
+spare_address_space()
+threading.stack_size(2**20)
+before, gate = psutil.Process().memory_info().vms, threading.Barrier(5)
+for _ in range(4):
+    threading.Thread(target=lambda: (bytearray(9999), gate.wait())).start()
+gate.wait()
+print(psutil.Process().memory_info().vms - before)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", code])) < 2**26

@@ -4,10 +4,13 @@ import functools
 import math
 import os
 import sys
+from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
 from covey.errors import CoveyError
+
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 def thread_count(threads: int | None) -> int:
@@ -63,6 +66,21 @@ def _pools(modules: int) -> list[Any]:
     return [pool for pool in pools if pool.user_api == "openmp"] or [
         pool for pool in pools if f"{pool.internal_api.upper()}_NUM_THREADS" not in os.environ
     ]
+
+
+def spare_address_space() -> None:
+    """Under `ulimit -v`, keep glibc from reserving 64 MB for each thread, of which Polars has many.
+
+    It changes the whole process, so only the command line calls it, before any thread starts.
+    """
+    if sys.platform == "linux":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            import ctypes
+
+            with suppress(AttributeError):  # another C library
+                ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def free_memory() -> int:

@@ -180,6 +180,15 @@ def test_outliers_are_flagged_and_drag_no_centre(iris):
     assert covey.kmeans(spoilt, 3, scale="auto", outliers="keep").sizes.min() == 1
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", ["none", "standard", "auto"])
+def test_values_near_the_largest_float_are_refused_without_a_warning(tmp_path, scale):
+    values = np.random.default_rng(0).uniform(-1, 1, (40, 3)) * 1.7e308
+    pl.DataFrame(values, schema=["a", "b", "c"]).write_csv(tmp_path / "huge.csv")
+    with pytest.raises(CoveyError, match=r"line 2, column 'a': 4.66e\+307 is beyond the limit"):
+        covey.kmeans(covey.read_table(tmp_path / "huge.csv"), 2, scale=scale)
+
+
 def test_a_plain_array_loads_no_tables():
     script = "import covey, sys; covey.kmeans([[0.], [1.]], 1); sys.exit('polars' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,5 +1,6 @@
 import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from covey import CoveyError
+from covey import CoveyError, kmeans
 from covey.tables import Dialect, Outputs, read_table, write_clustered, write_csv
 
 
@@ -71,6 +72,16 @@ def test_a_full_disk_is_a_clear_error(tmp_path, name):
     assert list(tmp_path.iterdir()) == [tmp_path / name]
 
 
+def test_a_model_that_does_not_fit_is_named_as_the_user_knows_it(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(CoveyError, match=r"model\.json: No space"), Outputs() as outputs:
+        kmeans([1.0, 2.0], 1).save(outputs.stage(tmp_path / "model.json"))
+    assert not list(tmp_path.iterdir())
+
+
 def test_parquet_keeps_its_types(tmp_path):
     frame = pl.DataFrame({"line": pl.Series([1.5, 2], dtype=pl.Float32), "0": ["=a", "01"]})
     frame.write_parquet(tmp_path / "a.parquet")
@@ -119,7 +130,7 @@ def test_a_failure_leaves_things_as_they_were(tmp_path, out, failure, raised):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
-def test_a_kill_leaves_the_old_file(out):
+def test_a_kill_leaves_the_old_file_and_the_next_run_clears_up(tmp_path, out):
     out.write_text("old")
     script = (
         "import os, sys; from covey.tables import Outputs\n"
@@ -128,6 +139,21 @@ def test_a_kill_leaves_the_old_file(out):
     )
     assert subprocess.run([sys.executable, "-c", script, out]).returncode == -signal.SIGKILL
     assert out.read_text() == "old"
+    (dead,) = tmp_path.glob(".covey-*")
+    elsewhere = shutil.copytree(dead, tmp_path / ".covey-0123456789ab")
+    (elsewhere / ".owner").write_text("another machine, which may be at work")
+    own = shutil.copytree(dead, tmp_path / ".covey-mine")
+
+    with Outputs() as living:
+        living.stage(out).write_text("new")
+        with Outputs() as beside:
+            beside.stage(tmp_path / "b.txt").write_text("b")
+    assert (out.read_text(), set(tmp_path.glob(".covey-*"))) == ("new", {elsewhere, own})
+
+    os.utime(elsewhere / ".owner", (0, 0))
+    with Outputs() as later:
+        later.stage(out)
+    assert list(tmp_path.glob(".covey-*")) == [own]
 
 
 def test_never_over_an_input(tmp_path, out):

@@ -13,6 +13,7 @@ from covey.abort import clean_ups
 from covey.cli.terminal import tell
 from covey.errors import CoveyError
 from covey.kernels import on_compile
+from covey.resources import spare_address_space
 from covey.wording import inert
 
 _BAD_INPUT = 2
@@ -34,6 +35,7 @@ def main() -> None:
     )
     # Imports make a great many lasting objects, and the work itself very few.
     gc.set_threshold(200_000)
+    spare_address_space()
     status = run(sys.argv[1:])
     # What could not be written must not be tried again, with a traceback, at exit.
     for stream in (sys.stdout, sys.stderr):

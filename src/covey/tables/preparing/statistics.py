@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from covey.errors import CoveyError
 from covey.preparation import Preparation
 from covey.tables.table import Table
+from covey.wording import quoted
 
 Doubles: TypeAlias = NDArray[np.float64]
 Places: TypeAlias = NDArray[np.intp]
@@ -157,10 +158,7 @@ class Statistics:
         sample = np.asarray(values[drawn], np.float64)
         sample_weights = None if weights is None else weights[drawn]
         low, high = extremes(values)
-        if (low == -np.inf).any() or (high == np.inf).any():  # a .npy file gets here unchecked
-            infinite = np.concatenate([np.isinf(block).any(axis=1) for block in row_blocks(values)])
-            where = table.where(int(infinite.argmax()))
-            raise CoveyError(f"{table.name}, {where}: a value is infinite")
+        _check_range(table, low, high)
         if len(unfitted):
             values = np.delete(values, unfitted, axis=0)
             weights = None if weights is None else np.delete(weights, unfitted)
@@ -209,6 +207,21 @@ class Statistics:
 
     def without_sample(self) -> "Statistics":
         return replace(self, sample=self.sample[:0], sample_weights=None)
+
+
+def _check_range(table: Table, low: Doubles, high: Doubles) -> None:
+    from covey.points.arrays import LARGEST_VALUE
+
+    for column in np.flatnonzero(np.maximum(-low, high) > LARGEST_VALUE)[:1]:
+        values = table.values[:, column].astype(np.float64)
+        row = int((np.abs(values) > LARGEST_VALUE).argmax())
+        fault = (
+            "a value is infinite"  # a .npy file gets here unchecked
+            if np.isinf(values[row])
+            else f"{values[row]:.3g} is beyond the limit of {LARGEST_VALUE:g}; rescale that column"
+        )
+        name = quoted(table.columns[column])
+        raise CoveyError(f"{table.name}, {table.where(row)}, column {name}: {fault}")
 
 
 def sampled_rows(count: int, width: int) -> Places:

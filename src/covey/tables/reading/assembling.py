@@ -28,6 +28,7 @@ from covey.tables.table import Label, Table
 from covey.wording import listed
 
 
+@np.errstate(over="ignore", invalid="ignore")  # values too large to cluster are refused later
 def grid_table(
     grid: Grid, options: ReadOptions, like: Schema | None = None, progress: Progress | None = None
 ) -> Table:

@@ -54,6 +54,7 @@ def counts_its_rows(table: Table) -> bool:
     )
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def check_no_totals(table: Table) -> None:
     """A row of sums that no word gives away would become a cluster of its own."""
     values = table.values

@@ -106,6 +106,8 @@ class Outputs:
                     self._commit()
         except OSError as failure:
             error = failure
+        if isinstance(error, CoveyError) and isinstance(error.__cause__, OSError):
+            error = error.__cause__  # of a file that was staged twice, under its hidden name
         if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
             raise self._failure(error) from error
 

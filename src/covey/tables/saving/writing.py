@@ -113,7 +113,7 @@ def _write_parquet(
         try:
             whole.write_parquet(file, metadata=dict(metadata))
         except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
-            raise OSError(str(error)) from error
+            raise OSError(str(error).rpartition(": ")[2]) from error
 
 
 def write_csv(

@@ -103,6 +103,12 @@ def _face(random: Random) -> Labelled:
     )
 
 
+def _families(random: Random) -> Labelled:
+    """Six kinds that overlap, three at each end of one long direction."""
+    centers = 2.3 * np.eye(6, 12, 1) + np.outer(np.repeat([0, 2.5], 3), np.eye(12)[0])
+    return _stacked(*(_ball(random, 70, center, 0.8) for center in centers))
+
+
 GROUPS: dict[str, Callable[[Random], Labelled]] = {
     "2 balls that touch": balls(2, 2, 4, 200),
     "3 small balls": balls(3, 2, 7, 20),
@@ -117,6 +123,10 @@ GROUPS: dict[str, Callable[[Random], Labelled]] = {
     "moons": lambda random: _stacked(
         _arc(random, 250, [0, 0], 1, (0, 0.5), 0.08), _arc(random, 250, [1, 0.5], 1, (0.5, 1), 0.08)
     ),
+    "moons that touch": lambda random: _stacked(
+        _arc(random, 300, [0, 0], 1, (0, 0.5), 0.13), _arc(random, 300, [1, 0.5], 1, (0.5, 1), 0.13)
+    ),
+    "kinds in two families": _families,
     "a sparse moon": lambda random: _stacked(
         _arc(random, 90, [0, 0], 1, (0, 0.5), 0.09), _arc(random, 280, [1, 0.4], 1, (0.5, 1), 0.06)
     ),

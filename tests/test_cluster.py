@@ -15,7 +15,7 @@ QUICK = [
     *("3 small balls", "12 balls that touch", "30 balls", "3 balls in 12 columns"),
     *("20 balls in 100 columns", "moons", "3 rings", "a core in a shell", "waves", "a face"),
     *("cigars", "2 slabs", "thin circles", "2 lines", "dense beside sparse", "a small far group"),
-    "balls and outliers",
+    *("balls and outliers", "a ring about a ball"),
 ]
 
 
@@ -40,6 +40,20 @@ def test_a_tree_is_used_only_where_centres_fail(name, method):
     rows, _ = drawn(name)
     for found in (covey.cluster(rows), covey.cluster(rows, 2)):
         assert (found.method, found.verdict, found.k) == (method, "separate", 2)
+
+
+def test_shapes_that_touch_are_divided_along_the_thin_place():
+    rows, truth = drawn("moons that touch")
+    found = covey.cluster(rows)
+    assert (found.k, found.method, found.verdict) == (2, "robust linkage", "stable")
+    assert agreement(found, truth) > 0.9
+
+
+def test_finer_segments_win_over_two_halves_that_are_no_steadier():
+    rows, truth = drawn("kinds in two families")
+    found = covey.cluster(rows)
+    assert (found.k, found.verdict) == (6, "stable")
+    assert agreement(found, truth) > 0.8
 
 
 @pytest.mark.parametrize("shape", [(80, 2), (600, 2), (400, 6), (150, 50)])

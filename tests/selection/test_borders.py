@@ -42,6 +42,16 @@ def test_the_contrast_is_that_of_inner_cuts_to_the_border():
     assert graph.borders(labels).contrasts.ravel() == pytest.approx(expected, abs=0.01)
 
 
+def test_modularity_is_newmans():
+    rows = np.random.default_rng(0).normal(size=(200, 3))
+    labels, graph = np.digitize(rows[:, 0], [-1, 0.2]), graph_of(rows)
+    ties = np.zeros((200, 200))
+    np.put_along_axis(ties, graph.lists, 1, axis=1)
+    ties = (ties + ties.T) / (2 * ties.sum())
+    excess = ties - np.outer(ties.sum(axis=1), ties.sum(axis=0))
+    assert graph.modularity(labels) == pytest.approx(excess[labels[:, None] == labels].sum())
+
+
 def test_the_joins_share_out_the_entropy_of_the_labels():
     random = np.random.default_rng(0)
     labels = random.integers(7, size=500)

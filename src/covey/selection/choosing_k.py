@@ -73,8 +73,7 @@ def choose_k(
     table: list[Candidate] = []
     for k in sorted(fits):
         workers.report("Scoring", len(table), len(fits))
-        groups = latest[k].groups if found.groups > 1 else 1
-        candidate = Candidate(k, fits[k].squared_error, groups=groups)
+        candidate = Candidate(k, fits[k].squared_error, groups=found.groups_in(latest[k]))
         table.append(scorer.scored(candidate, latest[k].labels))
         if sampled and k in exact and weights is None:
             table[-1] = _with_exact_variance_ratio(table[-1], fits[k], count)

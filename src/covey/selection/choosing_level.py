@@ -65,7 +65,7 @@ def choose_level(
 
     scorer = Scorer.of(sample, len(table), seed, workers)
     compact = (each for each in trials.tried if not each.seeking)
-    groups = {each.k: each.groups if found.groups > 1 else 1 for each in compact}
+    groups = {each.k: found.groups_in(each) for each in compact}
     groups[shown.k] = found.groups
     for at, candidate in enumerate(table):
         workers.report("Scoring", at, len(table))

@@ -9,6 +9,8 @@ from covey.selection.trials import FEW, Trial, Trials
 
 Verdict: TypeAlias = Literal["separate", "stable", "arbitrary"]
 
+# A chance gap in a tree splits off the edge of the rows, and moves when they are resampled.
+_VALLEY_SHARE, _VALLEY_AGREEMENT = 0.1, 0.5
 _NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight")
 
 
@@ -19,14 +21,19 @@ class Recommendation:
     groups: int
     """How many separate groups the rows show: 1 if there are no gaps."""
 
+    def groups_in(self, trial: Trial) -> int:
+        """One trial of many can seem to prove groups by chance, in rows that have none."""
+        return trial.groups if self.groups > 1 else 1
+
     @property
     def reason(self) -> str:
-        k, nested = self.trial.k, 1 < self.groups < self.trial.k
+        k, parts = self.trial.k, min(self.groups, self.trial.parts)
+        nested = 1 < parts < k
         if k == 1:
             return "There is one group."
         if self.verdict == "separate":
             return f"{k:,} groups. The rows thin out between them."
-        gaps = f"They lie in {self.groups:,} separate groups" if nested else "They touch"
+        gaps = f"They lie in {parts:,} separate groups" if nested else "They touch"
         if self.verdict == "stable":
             same = _NUMBERS[k - 2] if k <= FEW else "ones"
             rest = f"{'and' if nested else 'but'} the same {same} return"
@@ -43,16 +50,9 @@ def recommend(trials: Trials, ks: Sequence[int] | None = None) -> Recommendation
     if not (divisions := [trial for trial in allowed if trial.k > 1]):
         return Recommendation(allowed[0], "arbitrary", 1)
     segments = Segments(trials, [trial for trial in divisions if not trial.seeking])
-    credible = (trial for trial in divisions if trials.seen or trial.proven or not trial.seeking)
-    best = max(credible, key=Trial.merit, default=divisions[0])
-    if best.proven and best.k >= FEW and not trials.seen:
-        if not (best.seeking or best.plain or trials.stable(best)):
-            # Slight gaps that move with the sample come from the shape of the cells.
-            return _segmented(trials, segments.best(fewest=1) or divisions[0], 1)
-        # Where there are many groups for certain, faint borders are likely to be real too.
-        proven = (trial for trial in divisions if trial.proven)
-        best = max(proven, key=lambda trial: trial.merit(-trials.calibration.doubt))
-
+    best = _best_bordered(trials, divisions)
+    if best is None:
+        return _segmented(trials, segments.best(fewest=1) or divisions[0], 1)
     if best.separate or (best.seeking and best.merit() > 0) or (best.proven and best.k > FEW):
         found = _best_at(best, divisions)
         if finer := None if trials.seen else segments.within(found):
@@ -61,7 +61,34 @@ def recommend(trials: Trials, ks: Sequence[int] | None = None) -> Recommendation
             return Recommendation(found, "separate", found.k)
     else:
         found = _best_at(segments.best(fewest=best.groups) or divisions[0], divisions)
+        found = _along_valleys(trials, found, divisions) if trials.seen else found
     return _segmented(trials, found, best.groups)
+
+
+def _best_bordered(trials: Trials, divisions: Sequence[Trial]) -> Trial | None:
+    """The trial with the most merit; None if that comes only from the shape of its cells."""
+    doubt = trials.calibration.doubt
+    credible = [each for each in divisions if trials.seen or each.proven or not each.seeking]
+    best = max(credible, key=Trial.merit, default=divisions[0])
+    if best.separate and best.balanced:
+        # Where the other gaps are empty, a doubtful one is more likely a thin place in a group.
+        strict = max(credible, key=lambda each: each.merit(doubt))
+        best = strict if strict.isolated else best
+    if trials.seen or not best.proven or best.k < FEW:
+        return best
+    if not (best.seeking or best.plain or trials.stable(best)):
+        return None
+    # Where there are many groups for certain, faint borders are likely to be real too.
+    return max((each for each in divisions if each.proven), key=lambda each: each.merit(-doubt))
+
+
+def _along_valleys(trials: Trials, segments: Trial, divisions: Sequence[Trial]) -> Trial:
+    """A tree's cut in place of the segments, if it follows thin places that they cut across."""
+    least = max(trials.calibration.valley, segments.merit_at_its_k)
+    cuts = (each for each in divisions if each.seeking and each.merit_at_its_k > least)
+    even = (each for each in cuts if each.borders.shares.min() >= _VALLEY_SHARE)
+    steadiest = max(even, key=trials.agreement, default=segments)
+    return steadiest if trials.agreement(steadiest) >= _VALLEY_AGREEMENT else segments
 
 
 def _segmented(trials: Trials, trial: Trial, groups: int) -> Recommendation:
@@ -69,6 +96,10 @@ def _segmented(trials: Trials, trial: Trial, groups: int) -> Recommendation:
 
 
 def _best_at(trial: Trial, divisions: Sequence[Trial]) -> Trial:
-    """Of the trials with its k, the one with the best borders, if those are at least faint."""
-    rivals = (each for each in divisions if each.k == trial.k and each.faint)
+    """Of the trials with its k, the one with the best borders, if those are at least faint.
+
+    A faint border is too little reason to split off a sliver.
+    """
+    faint = (each for each in divisions if each.k == trial.k and each.faint)
+    rivals = (each for each in faint if each.balanced or each.proven)
     return max([trial, *rivals], key=lambda each: each.merit_at_its_k)

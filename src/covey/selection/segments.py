@@ -20,15 +20,16 @@ class Segments:
     """Of a method that minimises an error."""
 
     def best(self, fewest: int) -> Trial | None:
-        """The one that does best on its elbow, its borders and its stability together."""
+        """The one that does best on its modularity, its borders and its stability together."""
         few = [trial for trial in self._few if trial.k >= fewest]
         many = [each for each in self.options if each.k > self._most and each.faint]
         pool = [trial for trial in few if trial.balanced] or few
         firmness, best, highest = self.trials.calibration.firmness, None, -math.inf
-        for trial in sorted([*pool, *many], key=self._promise, reverse=True):
-            if self._promise(trial) + firmness <= highest:
+        promises = {trial: self._promise(trial) for trial in (*pool, *many)}
+        for trial in sorted(promises, key=promises.__getitem__, reverse=True):
+            if promises[trial] + firmness <= highest:
                 break  # resampling is the costly part, and can no longer change the choice
-            score = self._promise(trial) + firmness * self.trials.agreement(trial)
+            score = promises[trial] + firmness * self.trials.agreement(trial)
             if score > highest and (trial in pool or self.trials.stable(trial)):
                 best, highest = trial, score
         return best
@@ -76,5 +77,8 @@ class Segments:
         return max(gain, _DAMPING / 10) / (max([0, *filter(None, later)]) + _DAMPING)
 
     def _promise(self, trial: Trial) -> float:
-        lenient = -self.trials.calibration.doubt if trial.k > self._most else 0
-        return math.log(self._elbow(trial)) + max(trial.merit(lenient), 0)
+        """Its score, but for its stability."""
+        rule, many = self.trials.calibration, trial.k > self._most
+        borders = rule.gaps * max(trial.merit(-rule.doubt if many else 0), 0)
+        cost = rule.segment_cost * trial.k / self.trials.sample.count
+        return self.trials.graph.modularity(trial.labels) + borders - cost

@@ -26,7 +26,7 @@ _RUNGS = (14, 20, 28, 40, 56, 80, 112, 160, FURTHEST)
 _ALWAYS_UP_TO = 56
 _ROWS_PER_CLUSTER = 5
 _MOSTLY = 0.9
-_FACETED = 0.6  # flat noise of 5 to 10 columns reaches 0.4
+_EMPTY = 3  # a margin at which a border cuts a twentieth of the ties that the bar allows
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Trial:
         """The information in the cuts that pass the bar, less a multiple of that in the others."""
         return self._credit(self.joins, raised, self.calibration.caution)
 
-    @property
+    @cached_property
     def merit_at_its_k(self) -> float:
         """The same under one bar for every method, which is fair once k is settled."""
         return self._credit(self.borders.joins(self.calibration.bar(self.texture, False)), 0, 1)
@@ -77,13 +77,22 @@ class Trial:
     def plain(self) -> bool:
         """Whether its borders pass that bar by more than cells of evenly spread rows can. Such a
         cell has many faces, each narrower than its middle."""
-        return self._credit(self._joins_in_plane, _FACETED, 1) > 0
+        return self._credit(self._joins_in_plane, self.calibration.faceted, 1) > 0
+
+    @property
+    def isolated(self) -> bool:
+        """Whether there is next to nothing at every border."""
+        return self.separate and all(join.margin > _EMPTY for join in self.joins)
+
+    @property
+    def parts(self) -> int:
+        """How many parts remain when clusters with no clear gap between them are joined."""
+        return 1 + sum(join.margin > self.calibration.doubt for join in self.joins)
 
     @property
     def groups(self) -> int:
-        """How many groups remain when clusters with no clear gap between them are joined."""
-        clear = sum(join.margin > self.calibration.doubt for join in self.joins)
-        return self.k if self.separate else 1 + clear if self.proven else 1
+        """How many separate groups it proves."""
+        return self.k if self.separate else self.parts if self.proven else 1
 
     @property
     def balanced(self) -> bool:

@@ -11,7 +11,7 @@ from scipy import sparse
 
 import covey
 from covey.report.plots import plot_heatmap
-from covey.report.projection import principal_components
+from covey.report.plots.projection import principal_components
 from covey.rows import load_rows
 
 RANDOM, TOPIC = np.random.default_rng(0), np.repeat([0, 1, 2], [60, 50, 40])

@@ -107,7 +107,7 @@ def test_a_row_with_a_gap_is_counted_in_its_cluster_but_not_merged(tmp_path):
     document = report.document()
     assert [row[1] for row in table(document, "clusters by k-means").rows] == ["3", "3"]
     assert table(document, "All 4 merges").rows[0][1:4] == ("5", "6", "7")
-    legend = report.study.outcomes[0].figures["clusters.png"].axes[0].get_legend()
+    legend = report.study.outcomes[0].plots["clusters.png"]().axes[0].get_legend()
     assert [text.get_text() for text in legend.texts] == ["1 (3)", "2 (3)"]
     assert "Only the 5 rows that were fitted take part" in prose(document)
 

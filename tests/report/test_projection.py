@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from covey.errors import CoveyError
-from covey.report.projection import principal_components
+from covey.report.plots.projection import principal_components
 
 
 def by_svd(rows):

@@ -140,10 +140,11 @@ def _meanwhile(draw: Callable[[], dict[str, bytes]]) -> Future[dict[str, bytes]]
 
 
 def _pictures(analysis: Analysis) -> dict[str, bytes]:
-    from covey.report.plots import plots_of, save_png
+    from covey.report.plots import save_png
+    from covey.report.plots.gallery import plots_of
 
     pictures = {}
-    for name, figure in plots_of(analysis).items():
-        save_png(figure, picture := io.BytesIO())
+    for name, plot in plots_of(analysis).items():
+        save_png(plot(), picture := io.BytesIO())
         pictures[name] = picture.getvalue()
     return pictures

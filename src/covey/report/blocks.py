@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import io
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -61,6 +61,8 @@ class Code:
 class Picture:
     caption: str
     png: bytes
+    for_phone: Callable[[], bytes] | None = field(default=None, compare=False)
+    """What draws a narrow version, which a web page shows on a small screen."""
 
     @classmethod
     def of(cls, caption: str, figure: Figure) -> Picture:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -30,7 +30,8 @@ from covey.points import Progress
 from covey.points.arrays import Integers
 from covey.profiles import Profiles, describe
 from covey.report.blocks import Picture
-from covey.report.plots import plots_of
+from covey.report.plots import style
+from covey.report.plots.gallery import plots_of
 from covey.report.privacy import disclosed
 from covey.report.request import Request
 from covey.scores.agreement import adjusted_rand
@@ -44,6 +45,8 @@ MOST_IN_A_HIERARCHY = 50_000
 HIERARCHY_SAMPLE = 20_000
 _MOST_REFITTED = 100  # clusters, for their stability
 
+Kind = TypeVar("Kind", bound=Analysis)
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -55,6 +58,8 @@ class Outcome:
     sampled: bool = False
     silhouette: Score | None = None
     stability: Stability | None = None
+    found: Answer | None = None
+    """The answer of `cluster`, where the report is of that and not of the methods as they are."""
 
     @property
     def name(self) -> str:
@@ -63,10 +68,11 @@ class Outcome:
     @cached_property
     def profiles(self) -> Profiles | None:
         """Given distances have no columns to describe."""
-        data = self.analysis.data
-        return (
-            None if data.options.precomputed else describe(data.table, self.labels, len(self.sizes))
-        )
+        if self.found:
+            return self.found.profiles
+        if (data := self.analysis.data).options.precomputed:
+            return None
+        return describe(data.table, self.labels, len(self.sizes))
 
     @cached_property
     def sizes(self) -> Integers:
@@ -80,22 +86,25 @@ class Outcome:
         return Agreement.of(data.table.label, self.labels, self.analysis.clustering.k)
 
     @cached_property
-    def figures(self) -> dict[str, Figure]:
-        """The plots by file name."""
+    def plots(self) -> dict[str, Callable[[], Figure]]:
+        """What makes each plot of the result files, by its file's name."""
         return plots_of(self.analysis, self.sizes)
 
     @cached_property
     def _pictures(self) -> dict[str, Picture]:
         return {}
 
-    def picture(self, name: str, caption: str = "") -> Picture:
-        """One of `figures`."""
-        return self.drawn(name, lambda: self.figures[f"{name}.png"], caption)
+    def picture(self, name: str, caption: str, plot: Callable[[], Figure] | None = None) -> Picture:
+        """One of `plots`, or else `plot`. It is drawn once, however often the report is written."""
+        draw = plot or self.plots[name]
 
-    def drawn(self, name: str, plot: Callable[[], Figure], caption: str) -> Picture:
-        """Each plot is drawn once, however often the report is written."""
+        @cache
+        def for_phone() -> bytes:
+            with style.for_phone():
+                return Picture.of("", draw()).png
+
         if name not in self._pictures:
-            self._pictures[name] = Picture.of("", plot())
+            self._pictures[name] = replace(Picture.of("", draw()), for_phone=for_phone)
         return replace(self._pictures[name], caption=caption)
 
 
@@ -103,22 +112,26 @@ class Outcome:
 class Study:
     data: Dataset
     outcomes: tuple[Outcome, ...]
-    found: Answer | None = None
-    """The answer of `cluster`, where the report is of that and not of the methods as they are."""
 
     @classmethod
     def of(cls, found: Answer) -> "Study":
-        return cls(found.analysis.data, (Outcome(found.analysis, found.labels),), found)
+        return cls(found.analysis.data, (Outcome(found.analysis, found.labels, found=found),))
+
+    @property
+    def found(self) -> Answer | None:
+        return self.outcomes[0].found
 
     @property
     def kmeans(self) -> KMeansAnalysis | None:
-        analyses = (outcome.analysis for outcome in self.outcomes)
-        return next((each for each in analyses if isinstance(each, KMeansAnalysis)), None)
+        return self._analysis(KMeansAnalysis)
 
     @property
     def hac(self) -> HacAnalysis | None:
+        return self._analysis(HacAnalysis)
+
+    def _analysis(self, kind: type[Kind]) -> Kind | None:
         analyses = (outcome.analysis for outcome in self.outcomes)
-        return next((each for each in analyses if isinstance(each, HacAnalysis)), None)
+        return next((each for each in analyses if isinstance(each, kind)), None)
 
     @cached_property
     def shared_labels(self) -> tuple[Integers, Integers]:
@@ -138,9 +151,9 @@ class Study:
             write_results(outcome.analysis, outputs, folder / algorithm, progress)
             summary = to_json(summarize(outcome.analysis)) + "\n"
             outputs.stage(folder / algorithm / "summary.json").write_bytes(summary.encode())
-            for name in outcome.figures:
+            for name in outcome.plots:
                 path = named(folder / algorithm, self.data.stem, algorithm, name)
-                outputs.stage(path).write_bytes(outcome.picture(name.removesuffix(".png")).png)
+                outputs.stage(path).write_bytes(outcome.picture(name, "").png)
 
 
 def read_data(request: Request, source: Data, progress: Progress | None = None) -> Dataset:
@@ -194,16 +207,23 @@ def _outcome(analysis: Analysis, whole: Dataset, progress: Progress | None) -> O
         labels[data.kept] = clustering.labels
     else:
         labels = analysis.placement.labels
+    if not 1 < np.count_nonzero(clustering.sizes) < len(clustering.labels):
+        return Outcome(analysis, labels, sampled)
     rows: Any = analysis.tree.fitted if analysis.tree else data.rows
-    work: dict[str, Any] = {"seed": options.seed, "threads": options.threads, "progress": progress}
-    work["weights"] = data.weights
-    score = steadiness = None
-    if 1 < np.count_nonzero(clustering.sizes) < len(clustering.labels):
-        placed = np.flatnonzero(clustering.labels >= 0)  # noise is no cluster
-        scored = rows if len(placed) == len(clustering.labels) else rows.take(placed)
-        counted = work if data.weights is None else work | {"weights": data.weights[placed]}
-        labelled = clustering.labels[placed]
-        score = silhouette(scored, labelled, **options.distance.keywords, **counted)
-        if not analysis.arbitrary and clustering.k <= min(_MOST_REFITTED, len(placed) // 2):
-            steadiness = stability(data.rows, clustering, **work)
+    placed = np.flatnonzero(clustering.labels >= 0)  # noise is no cluster
+    seed, threads, weights = options.seed, options.threads, data.weights
+    score = silhouette(
+        rows if len(placed) == len(clustering.labels) else rows.take(placed),
+        clustering.labels[placed],
+        **options.distance.keywords,
+        weights=None if weights is None else weights[placed],
+        seed=seed,
+        threads=threads,
+        progress=progress,
+    )
+    if analysis.arbitrary or clustering.k > min(_MOST_REFITTED, len(placed) // 2):
+        return Outcome(analysis, labels, sampled, score)
+    steadiness = stability(
+        data.rows, clustering, weights=weights, seed=seed, threads=threads, progress=progress
+    )
     return Outcome(analysis, labels, sampled, score, steadiness)

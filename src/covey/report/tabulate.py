@@ -21,8 +21,7 @@ from covey.wording import (
     with_same_decimals,
 )
 
-_LOWEST_ERROR_KS = range(2, 8)  # where that rule looks for k-means, unless it is given a range
-_MOST_CANDIDATES = 12
+_MOST_CANDIDATES, _FIRST_CANDIDATES = 12, 7
 _MOST_CLASSES_ACROSS = 12
 
 
@@ -93,7 +92,9 @@ def division(analysis: Analysis) -> str:
 
 def lowest_error_range(analysis: Analysis) -> str:
     """Where the rule of lowest error looked."""
-    usual = None if analysis.tree else _LOWEST_ERROR_KS
+    from covey.selection.choice import SPEC_KS
+
+    usual = None if analysis.tree else SPEC_KS
     ks = analysis.data.options.ks or usual
     return f"k = {ks[0]:,} to {ks[-1]:,}" if ks else "all levels"
 
@@ -108,7 +109,7 @@ def candidates_table(analysis: Analysis) -> Tabular:
         rows = [
             row
             for at, row in enumerate(every)
-            if at < _LOWEST_ERROR_KS[-1] or abs(at - pick) <= 1 or row.k == choice.lowest_error.k
+            if at < _FIRST_CANDIDATES or abs(at - pick) <= 1 or row.k == choice.lowest_error.k
         ]
     columns: dict[str, Sequence[object]] = {"k": [row.k for row in rows]}
     if analysis.tree:

@@ -5,7 +5,7 @@ None touches pyplot or Matplotlib's settings. Clusters are numbered from 1, as i
 
 from covey.report.plots.curves import plot_errors, plot_merge_errors, plot_scores
 from covey.report.plots.dendrogram import plot_dendrogram
-from covey.report.plots.gallery import all_plots, plots_of
+from covey.report.plots.gallery import all_plots
 from covey.report.plots.heatmap import plot_heatmap
 from covey.report.plots.profiles import plot_profiles
 from covey.report.plots.scatter import plot_clusters
@@ -22,6 +22,5 @@ __all__ = [
     "plot_profiles",
     "plot_scores",
     "plot_silhouettes",
-    "plots_of",
     "save_png",
 ]

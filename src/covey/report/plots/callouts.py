@@ -12,11 +12,21 @@ from covey.report.plots import style
 from covey.report.plots.lettering import lettered
 
 _MOST_ARROWS = 6
-_SHORTEST_ARROW = 0.3  # of the longest
+_SHORTEST_ARROW, _NEAREST_TIPS = 0.3, 0.12  # of the longest
 _LETTER = 0.56  # the width of one, in font sizes
 _TURNS = np.exp(2j * np.pi * np.arange(12) / 12)
 _PLATE = {"boxstyle": "round,pad=0.15", "fc": "white", "alpha": 0.85, "lw": 0}
 _HALO = withStroke(linewidth=2, foreground="white")
+
+
+def _distinct(tips: Floats, most: int) -> list[int]:
+    """The longest arrows, without those whose names would lie on a longer one's."""
+    lengths = np.hypot(*tips.T)
+    chosen: list[int] = []
+    while len(chosen) < most and lengths.max() >= _SHORTEST_ARROW:
+        chosen.append(int(lengths.argmax()))
+        lengths[np.hypot(*(tips - tips[chosen[-1]]).T) < _NEAREST_TIPS] = 0
+    return chosen
 
 
 class Callouts:
@@ -32,19 +42,14 @@ class Callouts:
 
     def name_rows(self, points: Floats, names: Sequence[str]) -> None:
         texts, font = lettered(names, 18)
+        look = {"size": 6, "color": "#52606D", "bbox": {"pad": 0, "visible": False}, **font}
         for point, text in zip(points, texts, strict=True):
-            self._write(
-                self._ax,
-                point,
-                text,
-                {"size": 6, "color": "#52606D", "bbox": {"pad": 0, "visible": False}, **font},
-            )
+            self._write(self._ax, point, text, look)
 
     def draw_loadings(self, axes: Floats, columns: Sequence[str]) -> None:
         """From the mean of the rows, the steps that the longest loadings make in the view."""
         lengths = np.hypot(*axes)
-        longest = np.argsort(-lengths, kind="stable")[:_MOST_ARROWS]
-        longest = longest[lengths[longest] >= _SHORTEST_ARROW * lengths.max()]
+        longest = _distinct(axes.T / lengths.max(), 4 if style.on_phone() else _MOST_ARROWS)
         steps = axes.T[longest]
         with np.errstate(divide="ignore"):
             room = np.abs(np.where(steps > 0, self._high, self._low) / steps).min()

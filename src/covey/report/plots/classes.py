@@ -8,7 +8,7 @@ from matplotlib.patches import Patch
 
 from covey.points.arrays import Integers
 from covey.report.plots import style
-from covey.report.plots.lettering import lettered
+from covey.report.plots.lettering import legend_texts
 from covey.scores.agreement import encode
 
 # Paul Tol's muted scheme, which colour-blind readers can tell apart too.
@@ -39,13 +39,11 @@ class Classes:
     @property
     def legend(self) -> dict[str, Any]:
         """The arguments of a legend."""
-        texts, font = lettered(self.names, 18)
+        texts, font = legend_texts(self.names, 18)
+        across = (5 if max(map(len, texts)) < 13 else 4) - (2 if style.on_phone() else 0)
         return {
             "handles": [Patch(color=color) for color in self.colors],
-            "labels": [text.replace("$", r"\$") for text in texts],
-            "prop": {"family": font["fontfamily"], "size": style.SMALL},
-            "frameon": False,
-            "handlelength": 1.0,
-            "columnspacing": 1.2,
-            "ncols": min(len(texts), 5 if max(map(len, texts)) < 13 else 4),
+            "labels": texts,
+            "prop": font,
+            **style.legend_look(min(len(texts), across)),
         }

@@ -50,8 +50,9 @@ def plot_errors(choice: Choice[Any], ax: Axes | None = None) -> Figure:
 def plot_scores(choice: Choice[Any], ax: Axes | None = None, *, score: str | None = None) -> Figure:
     """Three scores of each k, side by side; or one `score`, by default the silhouette, on `ax`."""
     if ax is None and score is None:
-        figure = style.new_figure(2.5)
-        for panel, name in zip(figure.subplots(1, len(_SCORES)), _SCORES, strict=True):
+        height, grid = (5.4, (len(_SCORES), 1)) if style.on_phone() else (2.5, (1, len(_SCORES)))
+        figure = style.new_figure(height)
+        for panel, name in zip(figure.subplots(*grid), _SCORES, strict=True):
             _draw_score(style.canvas(panel)[1], choice, name, ticks=5)
         return figure
     figure, ax = style.canvas(ax)
@@ -80,7 +81,7 @@ def plot_merge_errors(tree: Hierarchy, cut: Cut | None = None, ax: Axes | None =
     _count_axis(ax, tree.n, logarithmic=tree.n > _MOST_ON_A_LINEAR_AXIS)
     ax.xaxis.set_inverted(True)
     style.set_labels(ax, "Clusters left, as merging goes on", "Squared error")
-    style.set_title(ax, f"Squared error at each merge, {tree.linkage} linkage")
+    style.set_title(ax, f"{tree.linkage.capitalize()} linkage: squared error at each merge")
     return figure
 
 
@@ -103,7 +104,8 @@ def _draw_score(ax: Axes, choice: Choice[Any], name: str, ticks: int) -> None:
         ax.update_datalim([(k, 0)], updatey=False)
         ax.autoscale_view()
     style.set_labels(ax, "k", "")
-    style.set_title(ax, "{}\n({})".format(*_SCORES[name]), style.NORMAL)
+    title, hint = _SCORES[name]
+    style.set_title(ax, title + (" " if style.on_phone() else "\n") + f"({hint})", style.NORMAL)
 
 
 def _draw_curve(
@@ -123,6 +125,7 @@ def _draw_curve(
 
 
 def _count_axis(ax: Axes, span: float, ticks: int = 10, *, logarithmic: bool) -> None:
+    ticks = min(ticks, 5) if style.on_phone() else ticks
     if logarithmic:
         ax.set_xscale("log")
         style.logarithmic_ticks(ax.xaxis, span if ticks >= 10 else span * 10)

@@ -61,8 +61,9 @@ def plot_dendrogram(
     for what, given in {**lists, "classes are given for": known.codes if known else None}.items():
         if given is not None and len(given) != tree.n:
             raise CoveyError(f"the tree has {tree.n:,} rows, but {what} {len(given):,}")
+    crowding = 2 if style.on_phone() else 1
     if leaves is None:
-        wanted = max(_CONDENSED, min(cut.k if cut else 0, _MOST_WHOLE))
+        wanted = max(_CONDENSED // crowding, min(cut.k if cut else 0, _MOST_WHOLE))
         leaves = tree.n if tree.n <= _MOST_WHOLE else wanted
     tips, links = _lay_out(tree, cut, min(whole_number("leaves", leaves), tree.n))
 
@@ -89,7 +90,8 @@ def plot_dendrogram(
     ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick <= 1.04 * top])
     if cut is not None:
         _draw_cut(ax, tree, cut, tips, top)
-    legend = _name_tips(ax, tips, names)
+        _number_clusters(ax, tips, top, crowding)
+    legend = _name_tips(ax, tips, names, crowding * len(tips))
     style.set_labels(ax, legend, f"Merge distance ({tree.distance})")
     part = f": the last {len(tips) - 1:,} of {tree.n - 1:,} merges" if len(tips) < tree.n else ""
     style.set_title(ax, f"{tree.linkage.capitalize()} linkage{part}")
@@ -130,16 +132,20 @@ def _lay_out(
 
 
 def _draw_cut(ax: Axes, tree: Hierarchy, cut: Cut, tips: list[_Branch], top: float) -> None:
-    """A line in the gap above the highest merge made, and a numbered bar under each cluster."""
+    """A line in the gap above the highest merge made."""
     heights = np.asarray(tree.ceilings)
     above = heights[heights > cut.threshold]
     level = (cut.threshold + float(above.min())) / 2 if len(above) else cut.threshold
     name = f"Cut: {counted(cut.k, 'cluster')}"
     ax.axhline(level, color=style.INK, linestyle=(0, (4, 3)), linewidth=0.9, label=name)
+    corner = (1, 0.97) if style.on_phone() else (1, 1)  # clear of a title that fills its line
     ax.legend(
-        loc="lower right", bbox_to_anchor=(1, 1), frameon=False, fontsize=style.SMALL, borderpad=0
+        loc="lower right", bbox_to_anchor=corner, frameon=False, fontsize=style.SMALL, borderpad=0
     )
 
+
+def _number_clusters(ax: Axes, tips: list[_Branch], top: float, crowding: int) -> None:
+    """A bar under each cluster, with its number where there is room."""
     runs = [(label, list(run)) for label, run in groupby(tips, lambda tip: tip.label)]
     ax.add_collection(
         LineCollection(
@@ -149,14 +155,14 @@ def _draw_cut(ax: Axes, tree: Hierarchy, cut: Cut, tips: list[_Branch], top: flo
         ),
         autolim=False,
     )
-    crowded = len(runs) > 30
+    crowded = crowding * len(runs) > 30
     free = -np.inf  # where the last number ends, in tips
     for label, run in runs:
         x, text = (run[0].x + run[-1].x) / 2, str(label + 1)
-        half = len(tips) * (0.0075 if crowded else 0.008 * len(text))
+        half = crowding * len(tips) * (0.0075 if crowded else 0.008 * len(text))
         if label != _MIXED and x - half >= free:
-            look = {"size": 5.5 if crowded else 7, "rotation": 90 * crowded, "weight": "bold"}
-            ax.text(x, -0.052 * top, text, look, ha="center", va="center", in_layout=False)
+            look = {"size": 5.5, "rotation": 90} if crowded else {"size": 7}
+            ax.text(x, -0.052 * top, text, look, weight="bold", ha="center", va="center")
             free = x + half
 
 
@@ -173,11 +179,14 @@ def _draw_classes(
         ax.stairs(floor + height * share, edges, baseline=floor, fill=True, color=color, lw=0)
 
 
-def _name_tips(ax: Axes, tips: list[_Branch], names: Sequence[str] | None) -> str:
-    """Mark the tips where there is room, and return what the marks mean."""
+def _name_tips(ax: Axes, tips: list[_Branch], names: Sequence[str] | None, across: int) -> str:
+    """Mark the tips where there is room, and return what the marks mean.
+
+    At their spacing, `across` tips would fill a page's width.
+    """
     condensed = any(tip.size > 1 for tip in tips)
     ax.tick_params(axis="x", length=0)
-    if len(tips) > _MOST_NAMED:
+    if across > _MOST_NAMED:
         ax.set_xticks([])
         return "Branches" if condensed else "Rows"
     marks = (
@@ -185,7 +194,7 @@ def _name_tips(ax: Axes, tips: list[_Branch], names: Sequence[str] | None) -> st
         for tip in tips
     )
     texts, font = lettered(marks, 22)
-    upright = len(tips) * (1 + max(map(len, texts))) > 75
-    size = style.SMALL if len(tips) <= 30 else 7 if len(tips) <= _CONDENSED else 5.5
-    ax.set_xticks(range(len(tips)), texts, rotation=90 * upright, fontsize=size, **font)
+    upright = across * (1 + max(map(len, texts))) > 75
+    size = style.SMALL if across <= 30 else 7 if across <= _CONDENSED else 5.5
+    ax.set_xticks(range(len(tips)), texts, rotation=90 if upright else 0, fontsize=size, **font)
     return "Row, or (rows in the branch)" if condensed else "Row"

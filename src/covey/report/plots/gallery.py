@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from matplotlib.figure import Figure
 
 from covey.report.plots.curves import plot_errors, plot_merge_errors, plot_scores
 from covey.report.plots.dendrogram import plot_dendrogram
-from covey.report.plots.scatter import plot_clusters
+from covey.report.plots.scatter import draw_scatter
+from covey.report.plots.subject import Subject
 
 if TYPE_CHECKING:
     from covey.analysis import Analysis
     from covey.clustering import Clustering
-    from covey.hierarchy import Hierarchy
+    from covey.hierarchy import Cut, Hierarchy
     from covey.points.arrays import Integers
     from covey.selection import Choice
 
@@ -36,37 +37,28 @@ def all_plots(
     `X` is the rows as they were clustered, `columns` their columns' names and `names` their own.
     With `tree`, the clustering is a cut of it.
     """
-    plots = {}
-    if clustering.centers is not None:
-        plots["clusters.png"] = plot_clusters(
-            X, clustering, columns=columns, names=names, scaled=scaled
-        )
+    subject = Subject(X, clustering, columns, names, classes, scaled)
+    return {name: plot() for name, plot in _plots(subject, choice, tree).items()}
+
+
+def plots_of(analysis: Analysis, sizes: Integers | None = None) -> dict[str, Callable[[], Figure]]:
+    """What makes each of `all_plots` for the analysis of a file, which states these `sizes`."""
+    return _plots(Subject.of(analysis, sizes), analysis.choice, analysis.tree)
+
+
+def _plots(
+    subject: Subject, choice: Choice[Any] | None, tree: Hierarchy | None
+) -> dict[str, Callable[[], Figure]]:
+    plots: dict[str, Callable[[], Figure]] = {}
+    if subject.clustering.centers is not None:
+        plots["clusters.png"] = lambda: draw_scatter(subject)
     if choice is not None:
-        plots["errors.png"] = plot_errors(choice)
-        plots["scores.png"] = plot_scores(choice)
+        plots["errors.png"] = lambda: plot_errors(choice)
+        plots["scores.png"] = lambda: plot_scores(choice)
     if tree is not None:
-        cut: Any = clustering
-        plots["merge_errors.png"] = plot_merge_errors(tree, cut)
-        plots["dendrogram.png"] = plot_dendrogram(tree, cut, names=names, classes=classes)
+        cut = cast("Cut", subject.clustering)
+        plots["merge_errors.png"] = lambda: plot_merge_errors(tree, cut)
+        plots["dendrogram.png"] = lambda: plot_dendrogram(
+            tree, cut, names=subject.names, classes=subject.classes
+        )
     return plots
-
-
-def plots_of(analysis: Analysis, sizes: Integers | None = None) -> dict[str, Figure]:
-    """`all_plots` for the analysis of a file, with that file's names and the `sizes` to state."""
-    data, tree = analysis.data, analysis.tree
-    rows, clustering = data.plotted(analysis.clustering)
-    if sizes is None and data.kept is not None:  # the rows that were not fitted count too
-        sizes = analysis.placement.sizes
-    clustering = clustering if sizes is None else replace(clustering, sizes=sizes)
-    named = tree or (data.table.id_column and len(clustering.labels) == data.count <= 60)
-    classes = data.table.label.values if tree and data.table.label and data.whole else None
-    return all_plots(
-        rows,
-        clustering,
-        choice=analysis.choice,
-        tree=tree,
-        columns=data.preprocessor.names,
-        names=data.leaf_names() if named else None,
-        classes=classes if classes is None or data.kept is None else classes[data.kept],
-        scaled=data.preprocessor.rescales,
-    )

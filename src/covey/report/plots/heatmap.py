@@ -76,9 +76,10 @@ def plot_heatmap(
     if known:
         strips["Class"] = np.array([*map(to_rgb, known.colors)])[known.codes]
     named = names is not None and count <= _MOST_NAMED
-    figure = style.new_figure(float(np.clip(2.2 + 0.1 * count, 4, 8)) if named else 5.6)
+    figure = style.new_figure(float(np.clip(2.6 + 0.1 * count, 4, 8)) if named else 5.6)
+    strip_width = 2 if style.on_phone() else 1
     grid = figure.add_gridspec(
-        2, 2 + len(strips), width_ratios=[6, *[1] * len(strips), 32], height_ratios=[1, 9]
+        2, 2 + len(strips), width_ratios=[6, *[strip_width] * len(strips), 32], height_ratios=[1, 9]
     )
     figure.get_layout_engine().set(w_pad=0.01, h_pad=0.02, wspace=0, hspace=0)  # type: ignore[union-attr, call-arg]
     _draw_tree(figure.add_subplot(grid[0, -1]), across, upright=True)
@@ -90,7 +91,10 @@ def plot_heatmap(
 
     ax = figure.add_subplot(grid[1, -1])
     image = _draw_image(ax, shown[np.ix_(down.order, across.order)], **_colors(shown, scale))
-    bar = figure.colorbar(image, ax=ax, shrink=0.35, aspect=14, pad=0.02, anchor=(0, 1))
+    if style.on_phone():
+        bar = figure.colorbar(image, ax=ax, location="bottom", aspect=25, pad=0.02)
+    else:
+        bar = figure.colorbar(image, ax=ax, shrink=0.35, aspect=14, pad=0.02, anchor=(0, 1))
     bar.ax.tick_params(labelsize=7, length=2)
     bar.set_label("Standard deviations from the mean" if scale else "Value", fontsize=7)
     bar.outline.set_visible(False)
@@ -141,10 +145,8 @@ def _arrange(rows: Floats, tree: Hierarchy) -> _Arrangement:
 
     ranked = leaves_in_order(children)
     order = np.concatenate([shape.order[starts[tip] :][: sizes[tip]] for tip in ranked])
-    places, heights = (
-        np.zeros(2 * len(tips) - 1),
-        np.append(np.zeros(len(tips)), tree.heights[hidden:]),
-    )
+    places = np.zeros(2 * len(tips) - 1)
+    heights = np.append(np.zeros(len(tips)), tree.heights[hidden:])
     places[ranked] = np.cumsum(sizes[ranked]) - sizes[ranked] / 2
     for node, pair in enumerate(children, len(tips)):
         places[node] = places[pair].mean()
@@ -159,7 +161,10 @@ def _draw_tree(ax: Axes, arranged: _Arrangement, upright: bool) -> None:
     width = 0.8 if count <= _MOST_NAMED else 0.4
     segments = list(links if upright else links[..., ::-1])
     ax.add_collection(LineCollection(segments, colors=style.INK, linewidths=width), autolim=False)
-    ax.set(xlim=(0, count), ylim=(0, top)) if upright else ax.set(xlim=(top, 0), ylim=(count, 0))
+    if upright:
+        ax.set(xlim=(0, count), ylim=(0, top))
+    else:
+        ax.set(xlim=(top, 0), ylim=(count, 0))
     ax.set_axis_off()
 
 
@@ -179,25 +184,24 @@ def _draw_image(ax: Axes, cells: Floats, **colors: Any) -> Any:
 
 
 def _name(axis: Any, names: Sequence[str] | None, order: Integers, noun: str, **look: Any) -> None:
-    if names is None or len(order) > _MOST_NAMED:
+    across = len(order) * (2 if style.on_phone() and noun == "column" else 1)
+    if names is None or across > _MOST_NAMED:
         axis.set_label_text(counted(len(order), noun), fontsize=style.SMALL, color=style.INK)
         return
     texts, font = lettered((names[at] for at in order), 22)
-    size = style.SMALL if len(order) <= 24 else 6.5 if len(order) <= 50 else 4.5
+    size = style.SMALL if across <= 24 else 6.5 if across <= 50 else 4.5
     axis.set_ticks(range(len(order)), texts, fontsize=size, **font, **look)
 
 
 def _add_legends(figure: Figure, labels: Integers | None, known: Classes | None) -> None:
     if labels is not None and 0 < (k := int(labels.max()) + 1) <= _MOST_IN_LEGEND:
+        spelled = k <= (3 if style.on_phone() else 6)
         figure.legend(
             [Patch(color=style.color(label)) for label in range(k)],
-            [f"Cluster {label + 1}" if k <= 6 else str(label + 1) for label in range(k)],
+            [f"Cluster {label + 1}" if spelled else str(label + 1) for label in range(k)],
             loc="outside upper center",
-            ncols=k,
-            frameon=False,
             fontsize=style.SMALL,
-            handlelength=1.0,
-            columnspacing=1.2,
+            **style.legend_look(min(k, 6) if style.on_phone() else k),
         )
     if known:
         figure.legend(loc="outside lower center", **known.legend)

@@ -8,6 +8,7 @@ from typing import Any
 
 from matplotlib import font_manager
 
+from covey.report.plots.style import SMALL
 from covey.wording import printable, shortened
 
 _USUAL = "DejaVu Sans"  # comes with Matplotlib
@@ -27,6 +28,13 @@ def lettered(names: Iterable[object], most: int) -> tuple[list[str], dict[str, A
     boxes = dict.fromkeys(map(ord, absent), "□")
     properties = {"fontfamily": families, "parse_math": False, "usetex": False}
     return [text.translate(boxes) for text in texts], properties
+
+
+def legend_texts(names: Iterable[object], most: int) -> tuple[list[str], dict[str, Any]]:
+    """As `lettered`, with a legend's `prop`. That holds only a font, so TeX's mark is escaped."""
+    texts, properties = lettered(names, most)
+    font = {"family": properties["fontfamily"], "size": SMALL}
+    return [text.replace("$", r"\$") for text in texts], font
 
 
 def _fitted(text: str, most: int) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,10 +18,10 @@ from covey.points.arrays import Floats, Integers, is_sparse
 from covey.report.plots import style
 from covey.report.plots.badges import draw_badges
 from covey.report.plots.callouts import Callouts
-from covey.report.plots.lettering import lettered
-from covey.report.plots.subject import as_clustered, check_lengths, row_names
-from covey.report.projection import principal_components
-from covey.wording import counted
+from covey.report.plots.lettering import legend_texts, lettered
+from covey.report.plots.subject import MOST_NAMED_POINTS, Subject, as_clustered, check_lengths, row_names
+from covey.report.plots.projection import principal_components
+from covey.wording import counted, shortened
 
 if TYPE_CHECKING:
     from covey.analysis.cluster import Answer
@@ -28,7 +29,90 @@ if TYPE_CHECKING:
 _MOST_DRAWN = 20_000
 _LEAST_A_CLUSTER = 100
 _MOST_IN_LEGEND = 20
-_MOST_NAMED = 60
+_MOST_TITLED = 10
+_FEWEST_IN_A_SHAPE = 50  # fewer rows can leave the middle of a round cluster empty
+_KEY_LINE = 0.19  # inches
+
+
+@dataclass(frozen=True, eq=False)
+class _View:
+    """The rows that are drawn and the centres, in the plane."""
+
+    points: Floats
+    labels: Integers
+    centers: Floats
+    axis_titles: tuple[str, str]
+    font: dict[str, Any]
+    columns: Sequence[str]
+    names: Sequence[str] | None
+    loadings: Floats | None = None  # (2, columns), if the rows were projected
+
+    @classmethod
+    def of(cls, subject: Subject) -> _View:
+        rows, own_columns = _checked_rows(subject)
+        origin, clustering = subject.clustering.origin, subject.clustering.measured
+        distance, width, names = clustering.distance, rows.shape[1], subject.names
+        if names is None and len(rows) <= MOST_NAMED_POINTS:
+            names = row_names(subject.rows)
+        check_lengths(len(rows), names=names)
+        drawn = rows_to_draw(np.asarray(clustering.labels))
+        points, labels = rows[drawn], np.asarray(clustering.labels)[drawn]
+        centers = np.asarray(clustering.centers)
+        columns = subject.columns or own_columns or [f"column {at + 1}" for at in range(width)]
+        titles, font = lettered(columns[:2], 36)
+        scaled = subject.scaled or bool(origin and origin.model.preprocessor.rescales)
+        unit = ", rows at unit length" if distance.squared else ", scaled" if scaled else ""
+        if width == 1:
+            jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(points))
+            points = np.column_stack([points, labels + 1 + jitter])
+            centers = np.column_stack([centers, np.arange(len(centers)) + 1])
+            return cls(points, labels, centers, (titles[0] + unit, "Cluster"), font, columns, names)
+
+        projection = principal_components(rows)
+        shares, loadings = projection.shares, None
+        if width == 2:
+            shares = shares @ projection.axes**2
+            if isinstance(distance, Haversine):  # a map has the latitude upright
+                points, centers = points[:, ::-1], centers[:, ::-1]
+                titles, shares = titles[::-1], shares[::-1]
+        else:
+            points, centers = projection.apply(points), projection.apply(centers)
+            titles = ["Principal component 1", "Principal component 2"]
+            loadings = projection.axes if shares.any() else None
+        if clustering.threshold is not None:
+            centers = _among_rows(centers, points, labels)
+        x, y = (f"{titles[at]}{unit} ({shares[at]:.1%} of variance)" for at in (0, 1))
+        axis_titles = _broken(x, 44 if style.on_phone() else 80), _broken(y, 44)
+        return cls(points, labels, centers, axis_titles, font, columns, names, loadings)
+
+
+def _checked_rows(subject: Subject) -> tuple[Any, Sequence[str] | None]:
+    """The rows as the distance sees them, and their own names for their columns."""
+    clustering, distance = subject.clustering, subject.clustering.distance
+    if clustering.centers is None:
+        raise CoveyError("this clustering has no coordinates to plot; use plot_dendrogram")
+    rows, columns = as_clustered(subject.rows, clustering, wide=True)
+    if len(rows) != (count := len(clustering.measured.labels)):
+        raise CoveyError(f"{count:,} rows were clustered, but there are {len(rows):,} to plot")
+    if is_sparse(rows):
+        return rows, columns
+    distance.check(rows, what="the rows to plot")
+    return distance.restore(distance.prepare(rows)), columns
+
+
+def _among_rows(centers: Floats, points: Floats, labels: Integers) -> Floats:
+    """A ring's or an arc's centre lies outside it, so its nearest row takes the number."""
+    places = centers.copy()
+    for label in np.flatnonzero(np.bincount(labels + 1)[1:] >= _FEWEST_IN_A_SHAPE):
+        own = points[labels == label]
+        gaps = np.hypot(*(own - centers[label]).T)
+        if gaps.min() > gaps.mean() / 4:
+            places[label] = own[gaps.argmin()]
+    return places
+
+
+def _broken(title: str, most: int) -> str:
+    return "\n(".join(title.rsplit(" (", 1)) if len(title) > most else title
 
 
 def plot_clusters(
@@ -47,76 +131,51 @@ def plot_clusters(
     is drawn, which keeps small clusters whole. `scaled` says on the axes that `X` was scaled.
     Arrows show the `loadings` of the chief columns, and up to 60 rows show their `names`.
     """
-    if not isinstance(clustering, Clustering):  # the answer of `cluster`
-        data = clustering.analysis.data
-        is_named = data.count <= _MOST_NAMED and data.row_names
-        return plot_clusters(
-            data.rows,
-            clustering.analysis.clustering,
-            ax,
-            columns=columns or data.preprocessor.names,
-            names=data.leaf_names() if names is None and is_named else names,
-            scaled=data.preprocessor.rescales,
-            loadings=loadings,
-        )
-    if clustering.centers is None:
-        raise CoveyError("this clustering has no coordinates to plot; use plot_dendrogram")
-    rows, own_columns = as_clustered(X, clustering, wide=True)
-    scaled = scaled or bool(clustering.origin and clustering.origin.model.preprocessor.rescales)
-    clustering = clustering.measured
-    centers, labels = np.asarray(clustering.centers), np.asarray(clustering.labels)
-    if len(rows) != len(labels):
-        raise CoveyError(
-            f"{len(labels):,} rows were clustered, but there are {len(rows):,} to plot"
-        )
-    names = row_names(X) if names is None and len(rows) <= _MOST_NAMED else names
-    check_lengths(len(rows), names=names)
-    distance = clustering.distance
-    if not is_sparse(rows):
-        distance.check(rows, what="the rows to plot")
-        rows = distance.restore(distance.prepare(rows))
-    width = rows.shape[1]
-    projection = principal_components(rows)
-    drawn, noise = rows_to_draw(labels), int(np.count_nonzero(labels < 0))
-    points, labels = rows[drawn], labels[drawn]
+    if isinstance(clustering, Clustering):
+        return draw_scatter(Subject(X, clustering, columns, names, scaled=scaled), ax, loadings)
+    own, profiles = Subject.of(clustering.analysis), clustering.profiles
+    subject = replace(
+        own, columns=columns or own.columns, names=own.names if names is None else names
+    )
+    return draw_scatter(subject, ax, loadings, profiles.names if profiles else ())
 
-    figure, axes = style.canvas(ax, 4.2)
-    named = columns or own_columns or [f"column {at + 1}" for at in range(width)]
-    titles, font = lettered(named[:2], 36)
-    unit = ", rows at unit length" if distance.squared else ", scaled" if scaled else ""
-    if width == 1:
-        jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(points))
-        points = np.column_stack([points, labels + 1 + jitter])
-        centers = np.column_stack([centers, np.arange(len(centers)) + 1])
-        style.set_labels(axes, titles[0] + unit, "Cluster", **font)
-        style.count_ticks(axes.yaxis)
-    else:
-        shares = projection.shares
-        if width == 2:
-            shares = shares @ projection.axes**2
-            if isinstance(distance, Haversine):  # a map has the latitude upright
-                points, centers = points[:, ::-1], centers[:, ::-1]
-                titles, shares = titles[::-1], shares[::-1]
-        else:
-            points, centers = projection.apply(points), projection.apply(centers)
-            titles = ["Principal component 1", "Principal component 2"]
-        x, y = (f"{titles[at]}{unit} ({shares[at]:.1%} of variance)" for at in (0, 1))
-        style.set_labels(axes, x, y.replace(" (", "\n(") if len(y) > 44 else y, **font)
 
+def draw_scatter(
+    subject: Subject, ax: Axes | None = None, loadings: bool = True, titles: Sequence[str] = ()
+) -> Figure:
+    """`plot_clusters`. The legend gives the clusters' `titles`, if they have any and are few."""
+    view, clustering = _View.of(subject), subject.clustering.measured
+    points, labels = view.points, view.labels
+    noise = int(np.count_nonzero(np.asarray(clustering.labels) < 0))
+    titles = titles if ax is None and 1 < len(titles) <= _MOST_TITLED else ()
+    keys = _keys(clustering.sizes, noise, titles)
+    # How many keys stand in a line below the plot; with 0, they stand beside it.
+    across = (1 if titles else 3) if style.on_phone() else (2 if titles else 0)
+    key_lines = -(-len(keys) // across) if across else 0
+    height = (3.4 if style.on_phone() else 3.9 if key_lines else 4.2) + _KEY_LINE * key_lines
+    figure, axes = style.canvas(ax, height)
+
+    style.set_labels(axes, *view.axis_titles, **view.font)
     _draw_rows(axes, points, labels)
+    for axis in (axes.xaxis, axes.yaxis):
+        if 1e6 <= np.abs(axis.get_view_interval()).max() < 1e9:  # in place of "1e6" in a corner
+            style.count_ticks(axis, 3 if style.on_phone() else 5)
+    if len(view.columns) == 1:
+        style.count_ticks(axes.yaxis)
     if ax is None:  # about where the layout will put it, so that texts can be fitted to it
-        axes.set_position((0.1, 0.11, 0.74, 0.8))
+        below = 0.45 + _KEY_LINE * key_lines
+        width = 0.88 - 0.3 / figure.get_figwidth() if across else 0.74
+        axes.set_position((0.1, below / height, width, 1 - (below + 0.4) / height))
         axes.set_in_layout(True)
-    callouts = Callouts(axes, points, draw_badges(axes, centers, points, labels))
-    if loadings and width > 2 and projection.shares.any():
-        callouts.draw_loadings(projection.axes, named)
-    if names is not None and len(names) <= _MOST_NAMED:
-        callouts.name_rows(points, names)
-    if clustering.k <= _MOST_IN_LEGEND:
-        _draw_legend(axes, clustering.sizes, noise, outside=ax is None)
-    total = (
-        int(np.sum(clustering.sizes)) + noise
-    )  # more than `rows` where those are a sample already
+    callouts = Callouts(axes, points, draw_badges(axes, view.centers, points, labels))
+    if loadings and view.loadings is not None:
+        callouts.draw_loadings(view.loadings, view.columns)
+    most_named = MOST_NAMED_POINTS // (3 if style.on_phone() else 1)
+    if view.names is not None and len(view.names) <= most_named:
+        callouts.name_rows(points, view.names)
+    if keys:
+        _draw_legend(axes, keys, across, own_figure=ax is None)
+    total = int(np.sum(clustering.sizes)) + noise  # the rows may be a sample already
     part = f" ({len(points):,} drawn)" if len(points) < total else ""
     style.set_title(axes, f"{counted(total, 'row')}{part} in {counted(clustering.k, 'cluster')}")
     return figure
@@ -156,19 +215,35 @@ def _draw_rows(ax: Axes, points: Floats, labels: Integers) -> None:
         )
 
 
-def _draw_legend(ax: Axes, sizes: Integers, noise: int, outside: bool) -> None:
-    entries = {label: f"{label + 1} ({size:,})" for label, size in enumerate(sizes)}
-    if noise:
-        entries[-1] = f"none ({noise:,})"
+def _keys(sizes: Integers, noise: int, titles: Sequence[str]) -> dict[int, str]:
+    """The legend's entries by label."""
+    if len(sizes) > _MOST_IN_LEGEND:
+        return {}
+    keys = {
+        label: f"{label + 1}. {shortened(titles[label], 40)} ({size:,})"
+        if titles
+        else f"{label + 1} ({size:,})"
+        for label, size in enumerate(sizes)
+    }
+    return keys | {-1: f"none ({noise:,})"} if noise else keys
+
+
+def _draw_legend(ax: Axes, keys: dict[int, str], across: int, own_figure: bool) -> None:
+    marks = [Line2D([], [], ls="", marker=style.shape(at), color=style.color(at)) for at in keys]
+    texts, font = legend_texts(keys.values(), 60)
+    if across:
+        look = style.legend_look(across) | {"prop": font, "handletextpad": 0.3}
+        ax.figure.legend(marks, texts, loc="outside lower center", **look)
+        return
     ax.legend(
-        [Line2D([], [], ls="", marker=style.shape(at), color=style.color(at)) for at in entries],
-        entries.values(),
+        marks,
+        texts,
         title="Cluster (rows)",
-        loc="upper left" if outside else "best",
-        bbox_to_anchor=(1, 1) if outside else None,
-        frameon=not outside,
+        loc="upper left" if own_figure else "best",
+        bbox_to_anchor=(1, 1) if own_figure else None,
+        frameon=not own_figure,
         edgecolor=style.FAINT,
-        fontsize=style.SMALL,
+        prop=font,
         title_fontsize=style.SMALL,
         handletextpad=0.2,
         alignment="left",

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from covey.errors import CoveyError
 from covey.report.plots import style
+from covey.report.plots.subject import is_answer
 from covey.scores.row_scores import RowScores, row_scores
 
 _MOST_STEPS = 400  # in one cluster's outline
@@ -20,14 +21,14 @@ def plot_silhouettes(X: Any, clustering: Any = None, ax: Axes | None = None) -> 
     `X` is the rows as they were clustered, and `clustering` a result or its labels. `X` may
     instead be what `covey.row_scores` or `covey.cluster` returned.
     """
-    if clustering is None or hasattr(clustering, "row_scores"):
-        scores = getattr(X if clustering is None else clustering, "row_scores", X)
+    if is_answer(found := X if clustering is None else clustering):
+        scores = found.row_scores
     else:
-        scores = row_scores(X, clustering)
+        scores = X if clustering is None else row_scores(X, clustering)
     if not isinstance(scores, RowScores):
         raise CoveyError("plot_silhouettes needs the clustering of these rows, or their labels")
     members = scores.borderline(len(scores.labels))
-    figure, ax = style.canvas(ax, float(np.clip(1.6 + 0.25 * len(members), 2.6, 5)))
+    figure, ax = style.canvas(ax, float(np.clip(1.5 + 0.18 * len(members), 2.3, 4.4)))
     gap, top, middles = 0.12 * len(scores.labels) / len(members), 0.0, []
     for cluster, rows in enumerate(members):
         edges = np.linspace(0, len(rows), min(len(rows), _MOST_STEPS) + 1).round().astype(int)

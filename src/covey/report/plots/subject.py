@@ -1,7 +1,9 @@
 """What plots take from the data that they are given, besides its numbers."""
 
+import sys
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
@@ -12,12 +14,54 @@ from covey.points import Workers
 from covey.points.arrays import Integers, Names, as_table, column_names, is_sparse, is_table
 from covey.points.sparse import Sparse
 
+if TYPE_CHECKING:
+    from covey.analysis import Analysis
+    from covey.analysis.cluster import Answer
+
 _NARROW = 32  # columns
+MOST_NAMED_POINTS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """The rows as they were clustered, with what their file says of them."""
+
+    rows: Any
+    clustering: Clustering
+    columns: Sequence[str] | None = None
+    names: Sequence[str] | None = None
+    classes: Any = None
+    scaled: bool = False
+
+    @classmethod
+    def of(cls, analysis: "Analysis", sizes: Integers | None = None) -> "Subject":
+        """`sizes` are those to state. By default the rows that were not fitted count too."""
+        data, tree = analysis.data, analysis.tree
+        rows, clustering = data.plotted(analysis.clustering)
+        if sizes is None and data.kept is not None:
+            sizes = analysis.placement.sizes
+        is_few = len(clustering.labels) == data.count <= MOST_NAMED_POINTS
+        classes = data.table.label.values if tree and data.table.label and data.whole else None
+        return cls(
+            rows,
+            clustering if sizes is None else replace(clustering, sizes=sizes),
+            columns=data.preprocessor.names,
+            names=data.leaf_names() if tree or (is_few and data.row_names) else None,
+            classes=classes if classes is None or data.kept is None else classes[data.kept],
+            scaled=data.preprocessor.rescales,
+        )
+
+
+def is_answer(value: object) -> TypeGuard["Answer"]:
+    """Whether `covey.cluster` returned it. Asking loads none of the table readers."""
+    module = sys.modules.get("covey.analysis.cluster")
+    return module is not None and isinstance(value, module.Answer)
 
 
 def labels_of(clustering: Any) -> Integers:
     """A result's labels, or the labels themselves."""
-    return np.asarray(getattr(clustering, "labels", clustering))
+    is_result = isinstance(clustering, Clustering) or is_answer(clustering)
+    return np.asarray(clustering.labels if is_result else clustering)
 
 
 def as_clustered(X: Any, clustering: Any, wide: bool = False) -> tuple[Any, Sequence[str] | None]:
@@ -25,7 +69,7 @@ def as_clustered(X: Any, clustering: Any, wide: bool = False) -> tuple[Any, Sequ
 
     Sparse rows stay so only if they are `wide`; otherwise they give their leading columns.
     """
-    if hasattr(clustering, "analysis"):  # the answer of `cluster`, which holds its table
+    if is_answer(clustering):  # it holds its table
         data = clustering.analysis.data
         if not data.table.sparse:
             return data.preprocessor.apply(data.table.values).rows, data.preprocessor.names
@@ -59,7 +103,7 @@ def _of_sparse(
 
 def row_names(X: Any) -> Sequence[str] | None:
     """Those of a Table with a column of names, or of a pandas frame with an index of text."""
-    if getattr(X, "id_column", None):
+    if is_table(X) and X.id_column:
         return list(X.texts(X.id_column))
     index: Any = getattr(X, "index", None)
     return list(index) if getattr(index, "inferred_type", None) == "string" else None

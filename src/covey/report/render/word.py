@@ -143,6 +143,9 @@ def _add_table(word: Any, part: Tabular, widths: list[float]) -> None:
     word.add_paragraph(part.caption, "Caption").paragraph_format.keep_with_next = True
     table = word.add_table(0, len(widths))
     table.autofit = False
+    # Narrower than Word's own, so that a number keeps to one line if a wider font stands in.
+    margins = (_element(side, w="60", type="dxa") for side in ("left", "right"))
+    table._tbl.tblPr.find(qn("w:tblLook")).addprevious(_element("tblCellMar", *margins))
     for column, width in zip(table.columns, widths, strict=True):
         column.width = Pt(width)
     style = word.styles["Table Text"].style_id  # looked up once: python-docx does it slowly

@@ -131,7 +131,7 @@ def _firmness(found: Answer, outcome: Outcome) -> Iterator[Block]:
     yield outcome.drawn("silhouettes", lambda: plot_silhouettes(scores), caption)
     if outcome.analysis.tree:
         yield outcome.picture(
-            "dendrogram",
+            "dendrogram.png",
             "The tree that the clusters were cut from. Two branches join at the distance at which "
             "they merged, and the numbered bars are the clusters.",
         )

@@ -26,13 +26,13 @@ def choice_section(outcome: Outcome) -> Iterator[Block]:
     yield from notes(choice.notices)
     if tree is None:
         yield outcome.picture(
-            "errors",
+            "errors.png",
             "The error falls whenever k grows, so what counts is a bend: a k after which one more "
             "cluster gains little.",
         )
     if any(row.silhouette is not None for row in choice.table):
         yield outcome.picture(
-            "scores",
+            "scores.png",
             "Three scores that weigh how tight the clusters are against how far apart. The ring "
             f"marks k = {choice.shown.k:,}. All three favour round clusters.",
         )

@@ -55,8 +55,8 @@ def scatter(outcome: Outcome) -> Iterator[Picture]:
         "components). Arrows show which way the chief columns grow."
     )
     view = views.get(outcome.analysis.data.preprocessor.width, flat_view)
-    if "clusters.png" in outcome.figures:
-        yield outcome.picture("clusters", f"{view} Numbers mark the clusters' centres.")
+    if "clusters.png" in outcome.plots:
+        yield outcome.picture("clusters.png", f"{view} Numbers mark the clusters' centres.")
 
 
 def _introduction(outcome: Outcome) -> str:

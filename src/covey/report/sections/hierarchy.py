@@ -19,12 +19,12 @@ _MOST_MERGES, _MOST_MERGES_ASKED_FOR, _LAST_MERGES = 200, 2000, 25
 def tree_section(outcome: Outcome) -> Iterator[Block]:
     yield Heading("The tree", 2)
     yield outcome.picture(
-        "dendrogram",
+        "dendrogram.png",
         "The dendrogram. Two branches join at the distance at which they merged; the dashed line "
         "is the cut, and the numbered bars are its clusters.",
     )
     yield outcome.picture(
-        "merge_errors",
+        "merge_errors.png",
         "The squared error as the tree is built. A jump is a merge of two groups that lie apart.",
     )
 

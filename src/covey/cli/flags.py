@@ -94,16 +94,18 @@ def shared_flags(
     k: Annotated[str | None, flag("-k", "K|A..B",
         "The number of clusters, or a range to choose in. By default covey chooses.")] = None,
     select: Annotated[Literal["recommended", "lowest-error"], flag("--select", "RULE",
-        "Which choice to show and write: recommended (default) or lowest-error.")] = "recommended",
+        "Which choice kmeans and hac show and write: recommended (default) or lowest-error.",
+    )] = "recommended",
     p: Annotated[str, flag("-p", "N",
-        "The L_p distance: above 0, or inf. Default 2. A list, as in 1,2,inf, compares.")] = "2",
+        "The L_p distance: from 0.03, or inf. Default 2. Given a list such as 1,2,inf, kmeans and "
+        "hac compare the norms.")] = "2",
     metric: Annotated[str, flag("--metric", "NAME",
         "lp (default), cosine, correlation, haversine (latitude and longitude in, km out); for hac "
         "also hamming, jaccard, or precomputed: FILE holds the distances.",
     )] = "lp",
     scale: Annotated[Literal["none", "auto", "standard", "robust", "range"] | None,
         flag("--scale", "HOW", "Scale the columns first: none, auto, standard, robust or range. "
-        "Default: none, or auto if categories or dates are clustered.")] = None,
+        "Default: auto, but kmeans and hac leave a table of numbers as it is.")] = None,
     skew: Annotated[Literal["log", "keep"] | None, flag("--skew", "HOW",
         "Columns with a long tail: log, as --scale auto does, or keep.")] = None,
     outliers: Annotated[Literal["cap", "keep"] | None, flag("--outliers", "HOW",

@@ -83,14 +83,14 @@ def report(
             claim_results(request, data, out, force)
         result = Report(request, run_study(request, data, progress))
         result.save_through(outputs, output, progress)
-        if out is not None:
-            result.write_results(out, progress, force=force)
+        results = [] if out is None else result.write_results(out, progress, force=force)
 
     kept_back = with_other_sheets(request) if bundled else []
     if as_json:
         methods = {each.algorithm: summarize(each) for each in (result.kmeans, result.hac) if each}
         first = result.found.fields if result.found else next(iter(methods.values()))
-        print(to_json(first | methods | {"finding": result.finding, "notices": result.notices}))
+        told = {"finding": result.finding, "notices": result.notices}
+        print(to_json(first | methods | told | {"files": list(map(str, [output, *results]))}))
     else:
         holding = " (the report, the results and a copy of your data)" if bundled else ""
         beside = f", and the result files in {out}" if out else ""

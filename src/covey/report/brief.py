@@ -80,17 +80,17 @@ def _differences(profiles: Profiles) -> Iterator[str]:
         if each.strength >= _WORTH_SAYING and each.column.role != "label"
     ]
     if leading := [shortened(each.column.name, 40) for each in telling if each.column.clustered]:
-        yield f"The clusters differ most in {joined(leading[:3])}."
+        most = "most " if len(profiles.columns) > len(leading[:3]) else ""
+        yield f"The clusters differ {most}in {joined(leading[:3])}."
     elif profiles.columns:
         yield "No one column sets them apart on average, so look to their shapes."
     shares = [
-        f"{shortened(first.column.name, 40)} ({_quoted(first.level)} for {_gap(first)})"
+        f"{shortened(first.column.name, 40)} is {_quoted(first.level)} for {_gap(first)}"
         for each in telling
         if (first := each.statistics[0]).kind == "share" and not each.column.is_outcome
     ]
     if shares:
-        gaps = "gaps in shares are" if len(shares) > 1 else "gap in shares is"
-        yield f"The widest {gaps} in {joined(shares[:_MOST_SHARES])}."
+        yield f"Among the categories, {', and '.join(shares[:_MOST_SHARES])}."
 
 
 def _naming(profiles: Profiles) -> str:
@@ -149,8 +149,7 @@ def against_classes(agreements: Sequence[tuple[str, Agreement]]) -> str:
         f"({'adjusted Rand index ' if each is known else ''}{index_text(each.adjusted_rand)})"
         for subject, each in agreements
     )
-    return (
-        f"With the {counted(len(known.classes), 'class', 'classes')} in the column "
-        f"“{shortened(known.column, 40)}”, which played no part in the clustering, "
-        f"{joined(verdicts)}."
+    return sentence(
+        f"{joined(verdicts)} with the {counted(len(known.classes), 'class', 'classes')} in the "
+        f"column “{shortened(known.column, 40)}”, which played no part in the clustering"
     )

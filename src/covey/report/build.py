@@ -19,7 +19,7 @@ from covey.report.privacy import disclosed
 from covey.report.render import FORMATS, renderer
 from covey.report.request import Request
 from covey.report.sections import compose
-from covey.report.sections.finding import finding
+from covey.report.sections.study.finding import finding
 from covey.report.study import Study, read_data, run_study
 from covey.tables import Claim, Outputs, ReadOptions
 from covey.tables.reading.reader import Data

@@ -159,6 +159,13 @@ def cross_table(agreement: Agreement, what: str, method: str = "") -> Iterator[B
     )
 
 
+def purity(counts: Integers) -> str:
+    """Of a table of clusters by classes, a clause on how many rows lie with their own kind."""
+    right, every = int(counts.max(axis=1).sum()), int(counts.sum())
+    share = percent(right / every)
+    return f"{right:,} of {every:,} rows ({share}) are of their cluster's commonest class"
+
+
 def _commonest(counts: Integers, names: Sequence[str]) -> str:
     """Such as "north (60%) and south (40%)"."""
     top = [at for at in np.argsort(-counts, kind="stable")[:3] if counts[at]]

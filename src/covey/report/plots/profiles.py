@@ -22,7 +22,7 @@ from covey.wording import percents
 if TYPE_CHECKING:
     from covey.profiles import Profiles, Statistic
 
-_MOST_CLUSTERS = 12
+MOST_CLUSTERS = 12
 _MOST_NAMED = 6
 _ROW = 0.28  # inches
 _FULL_BAR = 1.6  # the contrast that fills half of a cell
@@ -44,7 +44,7 @@ def plot_profiles(
     if not isinstance(profiles, Profiles):
         raise CoveyError("plot_profiles needs the clustering of these rows, or their labels")
     statistics = profiles.leading_statistics(whole_number("columns", columns))
-    shown = np.sort(np.argsort(-profiles.sizes, kind="stable")[:_MOST_CLUSTERS])
+    shown = np.sort(np.argsort(-profiles.sizes, kind="stable")[:MOST_CLUSTERS])
     headings, font = _headings(profiles, shown)
     head = 0.1 + 0.135 * max(heading.count("\n") + 1 for heading in headings)
     # On a phone, a column's name takes a line of its own above its figures.
@@ -58,7 +58,9 @@ def plot_profiles(
     size = 7.5 if len(shown) <= _MOST_NAMED else 6.5 if len(shown) <= 9 else 5.5
     places = [*range(len(shown)), len(shown) - 0.08]
     ax.set_xticks(places, headings, fontsize=size, **font)
-    names, font = lettered((statistic.label for statistic in statistics), 48 if style.on_phone() else 34)
+    names, font = lettered(
+        (statistic.label for statistic in statistics), 48 if style.on_phone() else 34
+    )
     if style.on_phone():
         ax.set_yticks([])
         for row, name in zip(rows, names, strict=True):
@@ -69,7 +71,9 @@ def plot_profiles(
         color = style.color(cluster)
         ax.axvspan(place - 0.47, place + 0.47, color=tint(color, 0.07), linewidth=0)
         ax.plot([place - 0.47, place + 0.47], [-0.6] * 2, color=color, lw=4, solid_capstyle="butt")
-        _draw_bars(ax, place, rows, [statistic.contrasts[cluster] for statistic in statistics], color)
+        _draw_bars(
+            ax, place, rows, [statistic.contrasts[cluster] for statistic in statistics], color
+        )
     ax.hlines(rows[:-1] + 0.47, -0.5, len(shown) - 0.5, color="white", linewidth=1.6)
     for row, statistic in zip(rows, statistics, strict=True):
         _write_figures(ax, row, statistic, shown, places, size)
@@ -103,10 +107,17 @@ def _draw_bars(ax: Axes, place: int, rows: Floats, contrasts: Sequence[float], c
 
 
 def _write_figures(
-    ax: Axes, row: float, statistic: Statistic, shown: Integers, places: Sequence[float], size: float
+    ax: Axes,
+    row: float,
+    statistic: Statistic,
+    shown: Integers,
+    places: Sequence[float],
+    size: float,
 ) -> None:
     texts = [*(statistic.text(cluster) for cluster in shown), statistic.text()]
-    fitted = min(size, (380 if style.on_phone() else 520) / ((len(shown) + 1) * max(map(len, texts))))
+    fitted = min(
+        size, (380 if style.on_phone() else 520) / ((len(shown) + 1) * max(map(len, texts)))
+    )
     stressed = [*(np.abs(statistic.contrasts[shown]) >= 0.5), False]
     for place, text, bold in zip(places, texts, stressed, strict=True):
         look = {"size": fitted, "color": style.INK, "weight": "bold" if bold else "normal"}

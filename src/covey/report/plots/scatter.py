@@ -19,8 +19,14 @@ from covey.report.plots import style
 from covey.report.plots.badges import draw_badges
 from covey.report.plots.callouts import Callouts
 from covey.report.plots.lettering import legend_texts, lettered
-from covey.report.plots.subject import MOST_NAMED_POINTS, Subject, as_clustered, check_lengths, row_names
 from covey.report.plots.projection import principal_components
+from covey.report.plots.subject import (
+    MOST_NAMED_POINTS,
+    Subject,
+    as_clustered,
+    check_lengths,
+    row_names,
+)
 from covey.wording import counted, shortened
 
 if TYPE_CHECKING:

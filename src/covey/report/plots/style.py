@@ -130,6 +130,6 @@ def save_png(figure: Figure, target: str | os.PathLike[str] | IO[bytes], dpi: in
         return
     own_dpi, figure.dpi = figure.dpi, dpi
     try:  # `savefig` would go through the whole drawing twice, once only for the layout
-        FigureCanvasAgg(figure).print_png(target, **png)
+        FigureCanvasAgg(figure).print_png(target, **png)  # type: ignore[no-untyped-call]
     finally:
         figure.dpi = own_dpi

@@ -46,7 +46,7 @@ def _outline(column: Column) -> list[object]:
     else:
         ends = np.nanargmin(column.values), np.nanargmax(column.values)
         values = " to ".join(dict.fromkeys(column.cell(int(row)) for row in ends))
-    return [shortened(column.name, 120), values, int(gaps.sum())]
+    return [shortened(column.name, 120), values, int(gaps.sum()) or ""]
 
 
 def notes(notices: tuple[str, ...]) -> Iterator[Block]:

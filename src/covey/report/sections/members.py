@@ -51,8 +51,10 @@ def members_section(outcome: Outcome) -> Iterator[Block]:
     yield Heading("Who is in each cluster")
     if names and data.count <= _MOST_NAMED:
         listed, members = listed_clusters(outcome.sizes), scores.exemplars(data.count)
-        every = [", ".join(name(row) for row in members[label]) for label in listed]
         caption = "Every row, from the most typical of its cluster to the least."
+        if table.carried[table.id_column or ""] != "name":  # an id is looked up, and not read
+            members, caption = list(map(np.sort, members)), "Every row, in the order of the file."
+        every = [", ".join(name(row) for row in members[label]) for label in listed]
         yield by_cluster(caption, listed, len(members), {"Members": every})
     yield _telling_rows(outcome, name)
     if data.outliers is not None and data.outliers.any():

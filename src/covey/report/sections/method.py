@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from covey import textbook
-from covey.report.blocks import Block, Bullets, Code, Heading, Paragraph
+from covey.analysis.cluster import Answer
+from covey.report.blocks import Block, Bullets, Code, Heading, Paragraph, Tabular
 from covey.report.request import Request
 from covey.report.study import Study
 from covey.version import __version__
@@ -66,3 +67,15 @@ def code_section() -> Iterator[Block]:
     merging = (textbook.merge_cluster, textbook.update_distance)
     for function in (*steps, *merging, textbook.distance_matrix):
         yield Code(inspect.getsource(function))
+
+
+def decisions_section(found: Answer) -> Iterator[Block]:
+    method = found.analysis.clustering.method
+    yield Heading("Method")
+    if found.decisions:
+        rows = ([decision.what, decision.flag] for decision in found.decisions)
+        yield Tabular.of("What covey decided.", ["Decision", "To decide otherwise"], rows)
+    yield Paragraph(f"{method.distance.description} {method.description}")
+    if found.files:
+        yield Paragraph("This command gives the same clusters, with every decision spelled out.")
+        yield Code(found.command_with(lambda file: Path(file).name), "console")

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from covey.points.arrays import Integers
-from covey.profiles import Profiles
-from covey.report.blocks import Block, Heading, Paragraph, Tabular
+from covey.profiles import Profiles, Statistic
+from covey.report.blocks import Block, Paragraph, Tabular
 from covey.report.palette import color, shade, tint
 from covey.report.render.paper import fits_page
 from covey.report.tabulate import by_cluster, listed_clusters
-from covey.wording import joined, percent, shortened
+from covey.wording import joined, shortened
 
 _MOST_COLUMNS, _LEADING_COLUMNS = 45, 20
 _MOST_CATEGORIES = 6
@@ -31,14 +31,18 @@ def profile_tables(profiles: Profiles, method: str = "") -> Iterator[Block]:
         yield _words_table(profiles)
     if not profiles.columns or profiles.k == 1:
         return
-    listed, by = listed_clusters(profiles.sizes, 30), f" by {method}" if method else ""
-    for parts in range(1, len(listed) + 1):
-        tables = [_profile_table(profiles, some, by) for some in np.array_split(listed, parts)]
-        if all(map(fits_page, tables)):
-            break
+    listed = listed_clusters(profiles.sizes, 30)
+    statistics, echoes = _shown_statistics(profiles)
+    caption = _caption(profiles, method)
+    tables = [_profile_table(profiles, statistics, listed, caption)]
+    if not fits_page(tables[0]) and fits_page(turned := _turned(tables[0], listed)):
+        tables = [turned]
+    while not all(map(fits_page, tables)) and len(tables) < len(listed):
+        parts = np.array_split(listed, len(tables) + 1)
+        tables = [_profile_table(profiles, statistics, some, caption) for some in parts]
     yield from tables
     largest = [f"These are the {len(listed)} largest clusters."] if len(listed) < profiles.k else []
-    yield Paragraph(" ".join([*largest, *_notes(profiles)]), "note")
+    yield Paragraph(" ".join([*largest, *_notes(profiles, statistics, echoes)]), "note")
 
 
 def _words_table(profiles: Profiles) -> Tabular:
@@ -49,15 +53,37 @@ def _words_table(profiles: Profiles) -> Tabular:
     return by_cluster(caption, listed, profiles.k, {what.capitalize(): words})
 
 
-def _profile_table(profiles: Profiles, listed: Integers, by: str) -> Tabular:
+def _shown_statistics(profiles: Profiles) -> tuple[list[Statistic], list[Statistic]]:
+    """The table's lines, and the echoes: categories that would only repeat one of those."""
     many = len(profiles.columns) > _MOST_COLUMNS
-    shown = profiles.columns[:_LEADING_COLUMNS] if many else profiles.columns
-    statistics = [
+    every = [
         each
-        for profile in shown
+        for profile in (profiles.columns[:_LEADING_COLUMNS] if many else profiles.columns)
         # Of two categories, one's share tells the other's.
         for each in profile.statistics[: 1 if len(profile.statistics) == 2 else _MOST_CATEGORIES]
     ]
+    firsts: dict[object, Statistic] = {}
+    shown: list[Statistic] = []
+    echoes: list[Statistic] = []
+    for each in every:
+        # A column of two values has only the one line, so it keeps that.
+        may_echo = len(each.column.levels) > 2 and each.level is not None
+        first = firsts.setdefault((each.level, each.values.tobytes()), each) if may_echo else each
+        (shown if first is each else echoes).append(each)
+    return shown, echoes
+
+
+def _caption(profiles: Profiles, method: str) -> str:
+    by, count = f" by {method}" if method else "", len(profiles.columns)
+    order = "The columns that differ most come first."
+    if count > _MOST_COLUMNS:
+        order = f"These are the {_LEADING_COLUMNS} of {count:,} columns that differ most."
+    return f"Each cluster{by} against all the rows. {order}"
+
+
+def _profile_table(
+    profiles: Profiles, statistics: list[Statistic], listed: Integers, caption: str
+) -> Tabular:
     rows = [["Rows", *(f"{size:,}" for size in (*profiles.sizes[listed], len(profiles.labels)))]]
     rows += [
         [each.label + ("" if each.column.clustered else " *"), *map(each.text, listed), each.text()]
@@ -65,19 +91,21 @@ def _profile_table(profiles: Profiles, listed: Integers, by: str) -> Tabular:
     ]
     shades = [("", *(tint(color(label), 0.35) for label in listed), ""), ("",) * len(rows[0])]
     shades += [("", *map(shade, each.contrasts[listed]), "") for each in statistics]
-    order = "The columns that differ most come first."
-    if many:
-        order = f"These are the {len(shown)} of {len(profiles.columns):,} columns that differ most."
-    table = Tabular.of(
-        f"Each cluster{by} against all the rows. {order}",
-        ["Cluster", *(str(label + 1) for label in listed), "All rows"],
-        rows,
+    header = ["Cluster", *(str(label + 1) for label in listed), "All rows"]
+    return replace(Tabular.of(caption, header, rows), shades=tuple(shades))
+
+
+def _turned(table: Tabular, listed: Integers) -> Tabular:
+    """With a line for each cluster, for many clusters in few columns."""
+    header, *rows = zip(table.header, *table.rows, strict=True)
+    shades = tuple(("", *row[1:]) for row in zip(*table.shades, strict=True))
+    return replace(
+        Tabular.of(table.caption, header, rows, colors=map(color, listed)), shades=shades
     )
-    return replace(table, shades=tuple(shades))
 
 
-def _notes(profiles: Profiles) -> Iterator[str]:
-    kinds = {each.statistics[0].kind for each in profiles.columns}
+def _notes(profiles: Profiles, shown: list[Statistic], echoes: list[Statistic]) -> Iterator[str]:
+    kinds = {each.kind for each in shown}
     yield "Red is above the figure for all the rows, and blue is below it."
     if "mean" in kinds:
         medians = (
@@ -86,8 +114,11 @@ def _notes(profiles: Profiles) -> Iterator[str]:
         yield f"A number is the average{medians}."
     if "share" in kinds:
         yield "A percentage is the share of the rows that have that value, or a yes."
-    if not all(each.column.clustered for each in profiles.columns):
+    if not all(each.column.clustered for each in shown):
         yield "A column marked * played no part in the clustering."
+    for level in dict.fromkeys(each.level or "" for each in echoes):
+        names = joined(shortened(each.column.name, 40) for each in echoes if each.level == level)
+        yield f"“{shortened(level, 32)}” has the same shares in {names}, and is shown once."
     long = [
         f"{shortened(each.column.name, 40)} ({len(each.statistics):,} values)"
         for each in profiles.columns
@@ -107,29 +138,3 @@ def _notes(profiles: Profiles) -> Iterator[str]:
     if by_reason:
         parts = (f"{joined(names, 20)} ({why})" for why, names in by_reason.items())
         yield f"Not described: {'; '.join(parts)}."
-
-
-def rules_section(profiles: Profiles) -> Iterator[Block]:
-    if not (rules := profiles.rules):
-        return
-    worst = min(min(rule.precision, rule.recall) for rule in rules)
-    verdict = (
-        "These rules give the very same clusters."
-        if worst == 1 and len(rules) == profiles.k
-        else "They come close, though some rows near a border go astray."
-        if worst >= 0.75
-        else "Some are rough, since no short rule can follow those clusters' borders."
-    )
-    yield Heading("Rules of thumb")
-    yield Paragraph(f"Use these to pick out a cluster by hand or in a database query. {verdict}")
-    columns = {
-        "Rule": [str(rule) for rule in rules],
-        "Right": [percent(rule.precision) for rule in rules],
-        "Finds": [percent(rule.recall) for rule in rules],
-    }
-    listed = np.array([rule.cluster for rule in rules])
-    caption = (
-        "“Right” is the share of the rows that a rule picks that are in its cluster. “Finds” is "
-        "the share of the cluster that it picks."
-    )
-    yield by_cluster(caption, listed, len(rules), columns)

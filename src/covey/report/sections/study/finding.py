@@ -8,11 +8,11 @@ import numpy as np
 from covey.analysis import threshold_text
 from covey.points.arrays import Integers
 from covey.report.brief import against_classes, likeness
+from covey.report.sections.firmness import STABLE
 from covey.report.study import Outcome, Study
 from covey.report.tabulate import division, listed_clusters, lowest_error_range
 from covey.wording import amount, counted, index_text, joined, sentence
 
-STABLE, DISSOLVED = 0.75, 0.5  # mean Jaccard overlap under resampling
 _MOST_DESCRIBED = 9
 
 

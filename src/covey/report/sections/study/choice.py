@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from covey.analysis import threshold_text
 from covey.report.blocks import Block, Heading, Paragraph
 from covey.report.sections.data import notes
-from covey.report.sections.finding import lowest_error_pick
+from covey.report.sections.study.finding import lowest_error_pick
 from covey.report.study import Outcome
 from covey.report.tabulate import candidates_table
 from covey.wording import amount, sentence
@@ -19,9 +19,11 @@ def choice_section(outcome: Outcome) -> Iterator[Block]:
     lowest = choice.lowest_error
     level = f", at a threshold of {threshold_text(tree, lowest.threshold)}" if tree else ""
     yield Heading("Where to cut" if tree else "How many clusters", 2)
+    lead = "The recommendation is " if choice.reason[0].isdigit() else ""
     yield Paragraph(
-        f"{sentence(choice.reason)} The rule of lowest error gives {lowest_error_pick(outcome)}"
-        f"{level}, with a squared error of {amount(lowest.squared_error)}."
+        f"{sentence(lead + choice.reason)} The rule of lowest error gives "
+        f"{lowest_error_pick(outcome)}{level}, with a squared error of "
+        f"{amount(lowest.squared_error)}."
     )
     yield from notes(choice.notices)
     if tree is None:

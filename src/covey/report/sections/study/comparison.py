@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from covey.analysis import Agreement
 from covey.report.blocks import Block, Heading, Paragraph, Tabular
 from covey.report.brief import likeness
-from covey.report.sections.finding import against_labels, between_methods
+from covey.report.sections.study.finding import against_labels, between_methods
 from covey.report.study import Outcome, Study
-from covey.report.tabulate import cross_table, norms_table
+from covey.report.tabulate import cross_table, norms_table, purity
 from covey.selection import NormComparison
 from covey.tables import Label
-from covey.wording import index_text, joined, percent, shortened
+from covey.wording import index_text, joined, shortened
 
 
 def comparison_section(study: Study) -> Iterator[Block]:
@@ -35,11 +35,7 @@ def comparison_section(study: Study) -> Iterator[Block]:
 def _purity(outcome: Outcome) -> str:
     if not outcome.agreement or (counts := outcome.agreement.counts) is None:
         return ""
-    right, every = int(counts.max(axis=1).sum()), int(counts.sum())
-    return (
-        f"Under {outcome.name}, {right:,} of {every:,} rows ({percent(right / every)}) are of "
-        "their cluster's commonest class."
-    )
+    return f"Under {outcome.name}, {purity(counts)}."
 
 
 def _side_by_side(study: Study) -> Tabular:

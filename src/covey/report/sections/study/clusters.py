@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from covey.points.arrays import Integers
 from covey.profiles.columns import clustered_columns
-from covey.report.blocks import Block, Paragraph, Picture, Tabular
+from covey.report.blocks import Block, Paragraph, Tabular
 from covey.report.palette import color
 from covey.report.sections.data import notes
-from covey.report.sections.finding import DISSOLVED, STABLE
+from covey.report.sections.firmness import DISSOLVED, STABLE
+from covey.report.sections.pictures import scatter
 from covey.report.sections.profiles import profile_tables
 from covey.report.study import Outcome, Study
 from covey.report.tabulate import (
@@ -43,20 +44,6 @@ def clusters_section(study: Study, outcome: Outcome) -> Iterator[Block]:
         yield _centers(outcome, listed)
     yield from profile_tables(outcome.profiles, outcome.name)
     yield from scatter(outcome)
-
-
-def scatter(outcome: Outcome) -> Iterator[Picture]:
-    views = {
-        1: "The rows along their one column, spread a little up and down so that they can be seen.",
-        2: "The rows by their two columns.",
-    }
-    flat_view = (
-        "The rows in the flat view that keeps the most variation (their first two principal "
-        "components). Arrows show which way the chief columns grow."
-    )
-    view = views.get(outcome.analysis.data.preprocessor.width, flat_view)
-    if "clusters.png" in outcome.plots:
-        yield outcome.picture("clusters.png", f"{view} Numbers mark the clusters' centres.")
 
 
 def _introduction(outcome: Outcome) -> str:

@@ -1,8 +1,7 @@
 """The tree itself: its picture, its merges, and a sample's threshold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
@@ -29,9 +28,7 @@ def tree_section(outcome: Outcome) -> Iterator[Block]:
     )
 
 
-def merges_section(outcome: Outcome) -> Iterator[Block]:
-    analysis = outcome.analysis
-    assert isinstance(analysis, HacAnalysis)
+def merges_section(analysis: HacAnalysis) -> Iterator[Block]:
     tree, count, names = analysis.tree, analysis.data.count, analysis.data.row_names
     if (total := tree.n - 1) == 0:
         return
@@ -40,14 +37,10 @@ def merges_section(outcome: Outcome) -> Iterator[Block]:
     a, b, new = analysis.merges[first:].T.tolist()
 
     def named(cluster: int) -> str:
-        is_named = names is not None and cluster <= count and names[cluster - 1] != str(cluster)
-        return (
-            f"{cluster} ({shortened(names[cluster - 1], 22)})"
-            if names and is_named
-            else str(cluster)
-        )
+        name = names[cluster - 1] if names and cluster <= count else str(cluster)
+        return name if name == str(cluster) else f"{cluster} ({shortened(name, 22)})"
 
-    columns: dict[str, Any] = {
+    columns: dict[str, Iterable[object]] = {
         "Step": [f"{step + 1:,}" for step in range(first, total)],
         "Cluster": map(named, a),
         "With": map(named, b),

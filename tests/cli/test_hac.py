@@ -164,3 +164,8 @@ def test_a_column_of_weights_equals_repeated_lines(shell, write, linkage):
     new = write("new.csv", "x", *np.arange(0, 21, 0.1))
     ours, theirs = (shell.json("predict", f"{out}/model.json", new) for out in ("out", "plain"))
     assert ours["sizes"] == theirs["sizes"]
+
+
+def test_a_small_table_lists_its_members_by_name(shell, write):
+    towns = write("towns.csv", "town,x", "Ayr,1", "Bath,9", "Cork,2", "Derry,10", "Ely,3")
+    assert "1: Ayr, Cork, Ely\n  - 2: Bath, Derry\n" in shell.ok("hac", towns, "-k", 2).out

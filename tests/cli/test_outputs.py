@@ -161,3 +161,10 @@ def test_ctrl_c_while_the_files_move_into_place_leaves_them_all(frame):
     interrupted("pathlib.Path.replace", "data.csv", "errors.csv")
     assert len(contents("deep")) == 5
     assert not list(Path("deep").rglob(".covey-*"))
+
+
+def test_cluster_tells_of_an_earlier_runs_files(shell, iris_file):
+    Path("out").mkdir()
+    Path("out", "Iris_kmeans_errors.png").touch()
+    done = shell.ok("cluster", iris_file, "-k", 2, "--out", "out", "--no-plots")
+    assert "still holds an earlier run's Iris_kmeans_errors.png" in done.err

@@ -167,3 +167,25 @@ def test_a_report_that_was_edited_is_not_replaced(examples, tmp_path, capsys):
     assert "--force" in capsys.readouterr().err
     assert path.read_text() == "with my own notes"
     assert run([*command, "--force"]) == 0
+
+
+def test_rings_get_neither_rules_nor_silhouettes():
+    turns = np.random.default_rng(0).uniform(0, 2 * np.pi, 600)
+    rings = np.column_stack([np.cos(turns), np.sin(turns)]) * (1 + np.arange(600) % 3)[:, None]
+    report = build_report(rings, k=3)
+    text = " ".join(block.text for block in blocks_of(report, Paragraph))
+    assert "not round" in text
+    assert not any("Silhouette" in each.header for each in blocks_of(report, Tabular))
+    assert "two columns" in blocks_of(report, Picture)[0].caption
+
+
+def test_many_clusters_get_one_table_and_a_repeated_category_one_line():
+    groups = np.arange(240) % 12
+    plan = np.array(["no line", "yes", "no"])[np.where(groups < 4, 0, 1 + groups % 2)]
+    other = np.array(["no line", "yes", "no"])[np.where(groups < 4, 0, 1 + groups // 8)]
+    frame = pl.DataFrame({"x": groups * 1e6 + np.arange(240), "tv": plan, "web": other})
+    lines = [row[0] for row in table(build_report(frame, k=3), "against all the rows").rows]
+    assert sum(line.endswith("no line") for line in lines) == 1
+    turned = table(build_report(frame.select("x"), k=12), "against all the rows")
+    assert turned.header == ("Cluster", "Rows", "x")
+    assert [row[1] for row in turned.rows] == ["20"] * 12 + ["240"]

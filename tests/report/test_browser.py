@@ -48,3 +48,4 @@ def test_the_page_stands_alone_and_keeps_text_as_text(page, iris, tmp_path, only
     for width in (1400, 360):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.wait_for_function("() => document.images[0].naturalWidth == 720")  # drawn for a phone

@@ -277,3 +277,31 @@ def test_the_answer_of_cluster_can_be_plotted(examples, plot):
     drawn(figure)
     texts = {text.get_text()[:1] for text in figure.findobj(Text)}
     assert "3" in texts or len(figure.legends[0].texts) == 3
+
+
+def test_a_cut_with_strays_shows_its_main_branches_and_numbers_rings_on_them():
+    turns = np.linspace(0, 2 * np.pi, 200, endpoint=False)
+    ring = np.column_stack([np.cos(turns), np.sin(turns)])
+    strays = np.column_stack([np.arange(6, 66.0).cumsum() + 5, np.zeros(60)])
+    rows = np.vstack([ring, 5 * ring, strays])
+    tree = covey.hac(rows)
+    cut = tree.cut(k=2, min_size=100, noise=True)
+    ax = drawn(plots.plot_dendrogram(tree, cut, leaves=10, classes=cut.labels))
+    assert all(text.startswith("(") for text in tick_texts(ax))  # no single row takes a place
+    assert max(y for link in ax.collections[0].get_segments() for _, y in link) == pytest.approx(4)
+    assert sorted(text.get_text() for text in ax.texts) == ["1", "2"]
+    badges = drawn(plots.plot_clusters(rows, cut)).texts
+    assert sorted(np.hypot(*badge.xy) for badge in badges) == pytest.approx([1, 5])
+
+
+def test_plots_for_a_phone_are_narrow_and_lose_no_text_at_the_edges(iris):
+    found, tree = covey.cluster(iris, k=3), covey.hac(iris, "ward")
+    with style.for_phone():
+        figures = [plots.plot_clusters(iris, found), plots.plot_profiles(found)]
+        figures.append(plots.plot_dendrogram(tree, tree.cut(k=3)))
+    assert found.profiles.names[0][:20] in figures[0].legends[0].texts[0].get_text()
+    for figure in figures:
+        figure.draw_without_rendering()
+        box = figure.get_tightbbox()
+        assert -0.01 < box.x0 < box.x1 < style.PHONE_WIDTH + 0.01
+    assert plots.plot_profiles(found).get_figwidth() == style.WIDTH

@@ -12,7 +12,7 @@ from covey.report import tabulate
 from covey.report.blocks import Block, Bullets, Code, Heading, Paragraph, Tabular
 from covey.report.render.terminal import fits, lines
 from covey.tables import Model
-from covey.wording import amount, counted, inert, percent
+from covey.wording import amount, counted, inert, percent, shortened
 
 if TYPE_CHECKING:
     from covey.analysis.predict import Predicted
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _MOST_ROWS, _FIRST_ROWS = 30, 10  # a longer list is cut short
 _MOST_COLUMNS = 60  # of a centre written on one line
 _MOST_LEADING = 6
+_MOST_NAMED, _MOST_SCORED = 200, 5000  # rows
 
 
 def analysis_lines(analysis: Analysis) -> Iterator[str]:
@@ -32,6 +33,7 @@ def analysis_lines(analysis: Analysis) -> Iterator[str]:
         )
         blocks.append(_verbatim(heading, *(f"{a} {b} {c}" for a, b, c in merges.tolist())))
     blocks += [*_choice(analysis), _verbatim(*_headline(analysis)), *_clusters(analysis)]
+    blocks += _members(analysis)
     blocks += _agreement(analysis.placement.agreement)
     blocks += tabulate.transfer_blocks(analysis)
     if analysis.comparison:
@@ -43,7 +45,7 @@ def cluster_lines(found: Answer) -> Iterator[str]:
     """The report's first page in brief, and then what was decided."""
     from covey.report.brief import opening
 
-    blocks = list(opening(found))
+    blocks = list(opening(found, examples=found.analysis.data.count <= _MOST_SCORED))
     warnings = len(found.warnings)
     blocks.insert(warnings, _verbatim(found.analysis.data.description))
     if found.decisions:
@@ -203,6 +205,20 @@ def _centers_by_column(names: Sequence[str], listed: Integers, texts: list[list[
         ([names[at], *texts[at]] for at in range(shown)),
         note=tabulate.left_off(len(names) - shown, "row"),
     )
+
+
+def _members(analysis: Analysis) -> Iterator[Block]:
+    """Every name, in a small table whose rows have names."""
+    data, labels = analysis.data, analysis.placement.labels
+    is_named = data.table.carried.get(data.table.id_column or "") == "name"
+    is_small = data.count <= _MOST_NAMED and analysis.clustering.k <= _MOST_ROWS
+    if is_named and is_small and labels is not None and (names := data.row_names):
+        members: list[list[str]] = [[] for _ in analysis.placement.sizes]
+        for name, label in zip(names, labels.tolist(), strict=True):
+            if label >= 0:
+                members[label].append(shortened(name, 40))
+        lists = (f"{label}: {', '.join(own)}" for label, own in enumerate(members, 1))
+        yield from (Heading("Who is in each cluster"), Bullets(tuple(lists)))
 
 
 def _agreement(agreement: Agreement | None) -> Iterator[Block]:

@@ -173,4 +173,4 @@ def _is_float(cell: object) -> bool:
 
 
 def _is_number(text: str) -> bool:
-    return text in ("", "n/a", "inf") or not text.strip("0123456789.,e+-<>%∞")
+    return text in ("", "n/a", "inf", "blank") or not text.strip("0123456789.,e+-<>%∞")

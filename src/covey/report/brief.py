@@ -21,15 +21,15 @@ _MEANINGS = {
 }
 
 
-def opening(found: Answer, examples: Mapping[int, str] | None = None) -> Iterator[Block]:
+def opening(found: Answer, examples: bool = True) -> Iterator[Block]:
     """Any warning, the verdict, what divides the clusters, and a card for each.
 
-    `examples` names some rows of each cluster.
+    `examples` names typical rows, for which every row must be scored.
     """
     yield from (Paragraph(sentence(warning), "warning") for warning in found.warnings)
     yield from (Paragraph(text, "finding") for text in finding(found))
     if found.profiles:
-        yield cards(found.profiles, examples or {})
+        yield cards(found.profiles, _typical_names(found) if examples else {})
     else:
         listed = listed_clusters(found.sizes)
         yield by_cluster("The clusters.", listed, found.k, size_columns(found.sizes, listed))
@@ -44,6 +44,25 @@ def finding(found: Answer) -> Iterator[str]:
         for sentences in (_differences(found.profiles), _outcomes(found)):
             if text := " ".join(sentences):
                 yield text
+
+
+def _typical_names(found: Answer) -> dict[int, str]:
+    """Two for each cluster, where the rows have names and not just ids or addresses."""
+    data = found.analysis.data
+    if found.profiles and found.profiles.coordinates:  # their figures are typical rows
+        return {}
+    names, column = data.row_names, data.table.id_column
+    if not (names and column) or data.table.carried[column] != "name" or "@" in names[0]:
+        return {}
+    return {
+        label: joined(_example(names[row]) for row in rows if names[row])
+        for label, rows in enumerate(found.row_scores.exemplars(2))
+    }
+
+
+def _example(name: str) -> str:
+    """A sentence needs quotes."""
+    return f"“{shortened(name, 40)}”" if name.count(" ") > 2 else shortened(name, 30)
 
 
 def cards(profiles: Profiles, examples: Mapping[int, str]) -> Cards:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, insort
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,7 +22,7 @@ from covey.report.plots.lettering import lettered
 from covey.wording import counted
 
 if TYPE_CHECKING:
-    from covey.hierarchy import Cut, Hierarchy
+    from covey.hierarchy import Cut, Hierarchy, TreeMethod
 
 _MOST_WHOLE = 160
 _CONDENSED = 40
@@ -29,15 +30,14 @@ _MOST_NAMED = 64
 _MIXED = -1  # of several clusters: drawn in grey
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Branch:
     """A subtree as drawn."""
 
     x: float
     height: float
     label: int
-    size: int = 1
-    row: int = 0  # its first
+    rows: Integers  # of a tip
 
 
 def plot_dendrogram(
@@ -52,8 +52,9 @@ def plot_dendrogram(
     """The tree, with each cluster of `cut` in its colour and the cut as a dashed line.
 
     A large tree is condensed to its top merges, with at most `leaves` branches, each marked with
-    its number of rows. A single row is marked with its entry in `names`, or its number from 1.
-    With `classes`, each row's known class, a strip shows those of each branch.
+    its number of rows; for a cut with a `min_size`, to the merges of its largest branches.
+    A single row is marked with its entry in `names`, or its number from 1. With `classes`, each
+    row's known class, a strip shows those of each branch.
     """
     labels = None if cut is None else cut.labels
     known = None if classes is None else Classes.of(classes)
@@ -65,7 +66,11 @@ def plot_dendrogram(
     if leaves is None:
         wanted = max(_CONDENSED // crowding, min(cut.k if cut else 0, _MOST_WHOLE))
         leaves = tree.n if tree.n <= _MOST_WHOLE else wanted
-    tips, links = _lay_out(tree, cut, min(whole_number("leaves", leaves), tree.n))
+    leaves = min(whole_number("leaves", leaves), tree.n)
+    has_strays = cut is not None and cast("TreeMethod", cut.method).min_size > 1
+    main = _main_merges(tree, leaves) if has_strays and leaves < tree.n else np.arange(0)
+    merges = main if len(main) else np.arange(tree.n - leaves, tree.n - 1)
+    tips, links = _lay_out(tree, cut, merges)
 
     own_figure = ax is None
     figure, ax = style.canvas(ax, 4.0 if names is None or len(tips) > _MOST_NAMED else 4.8)
@@ -76,10 +81,10 @@ def plot_dendrogram(
             linewidths=1.3 if len(tips) <= _MOST_NAMED else 0.8,
         )
     )
-    top = float(np.max(tree.heights, initial=0)) or 1.0
+    top = float(np.max(tree.heights[merges], initial=0)) or 1.0
     bottom = -0.085 * top if cut else 0
     if known:
-        _draw_classes(ax, known, known.codes[tree.leaf_order], tips, bottom, 0.05 * top)
+        _draw_classes(ax, known, tips, bottom, 0.05 * top)
         bottom -= 0.07 * top
         if own_figure:
             figure.legend(loc="outside lower center", **known.legend)
@@ -89,49 +94,63 @@ def plot_dendrogram(
     ax.set(xlim=(-1, len(tips)), ylim=(bottom, 1.04 * top))
     ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick <= 1.04 * top])
     if cut is not None:
-        _draw_cut(ax, tree, cut, tips, top)
+        if not len(main):  # else the clusters may stand at different heights
+            _draw_cut(ax, tree, cut)
         _number_clusters(ax, tips, top, crowding)
     legend = _name_tips(ax, tips, names, crowding * len(tips))
     style.set_labels(ax, legend, f"Merge distance ({tree.distance})")
-    part = f": the last {len(tips) - 1:,} of {tree.n - 1:,} merges" if len(tips) < tree.n else ""
+    which = "main" if len(main) else "last"
+    part = f": the {which} {len(merges):,} of {tree.n - 1:,} merges" if leaves < tree.n else ""
     style.set_title(ax, f"{tree.linkage.capitalize()} linkage{part}")
     return figure
 
 
-def _lay_out(
-    tree: Hierarchy, cut: Cut | None, leaves: int
-) -> tuple[list[_Branch], list[tuple[_Branch, _Branch]]]:
-    """The tips from left to right, and each branch above or at them with its parent."""
-    n, order = tree.n, tree.leaf_order
-    merges, sizes, heights = tree.merges, tree.merge_sizes, tree.heights
-    hidden = n - leaves  # the merges inside the tips
-    branches: dict[int, _Branch] = {}
-    tips: list[_Branch] = []
-    stack, start = [2 * n - 1], 0
-    while stack:
-        node = stack.pop()
-        merge = node - n - 1
-        if merge >= hidden:
-            stack += merges[merge, 1::-1].tolist()
-            continue
-        # A subtree's rows are a range of the leaf order.
-        rows = order[start : start + (sizes[merge] if merge >= 0 else 1)]
-        start += len(rows)
-        labels = cut.labels[rows] if cut else np.zeros(1, int)
-        label = int(labels[0]) if labels.min() == labels.max() else _MIXED
-        branches[node] = _Branch(len(tips), 0.0, label, len(rows), int(rows[0]))
-        tips.append(branches[node])
+def _main_merges(tree: Hierarchy, leaves: int) -> Integers:
+    """Those whose smaller part is largest. The last merges of such a tree only add stray rows."""
+    smaller = tree.shape.sizes[tree.shape.children[:, :2]].min(axis=1)
+    return np.flatnonzero(smaller > np.partition(smaller, -leaves)[-leaves])
 
-    links = []
-    for (a, b, new), height in zip(merges[hidden:].tolist(), heights[hidden:], strict=True):
+
+def _lay_out(
+    tree: Hierarchy, cut: Cut | None, merges: Integers
+) -> tuple[list[_Branch], list[tuple[_Branch, _Branch]]]:
+    """The tips from left to right, and each branch with its parent, where `merges` are drawn."""
+    shape, n = tree.shape, tree.n
+    # A node's rows are a range of the leaf order, so a start in that range is of a node under it.
+    tops: list[tuple[int, int]] = []  # the start and the node of each tree drawn so far, in order
+    pairs, ends = [], []
+    for merge in merges.tolist():
+        pair = []
+        for child in shape.children[merge, :2].tolist():
+            at = bisect_left(tops, (shape.starts[child], 0))
+            if at < len(tops) and tops[at][0] < shape.starts[child] + shape.sizes[child]:
+                pair.append(tops.pop(at)[1])
+            else:
+                pair.append(child)
+                ends.append(child)
+        pairs.append(pair)
+        insort(tops, (int(shape.starts[n + merge]), n + merge))
+
+    branches: dict[int, _Branch] = {}
+    for place, node in enumerate(sorted(ends or [2 * n - 2], key=lambda end: shape.starts[end])):
+        rows = shape.order[shape.starts[node] :][: shape.sizes[node]]
+        branches[node] = _Branch(place, 0.0, _label(cut, rows), rows)
+    tips, links = list(branches.values()), []
+    for merge, (a, b) in zip(merges.tolist(), pairs, strict=True):
         left, right = branches[a], branches[b]
         label = left.label if left.label == right.label else _MIXED
-        branches[new] = _Branch((left.x + right.x) / 2, float(height), label)
-        links += [(left, branches[new]), (right, branches[new])]
+        top = _Branch((left.x + right.x) / 2, float(tree.heights[merge]), label, left.rows[:0])
+        branches[n + merge] = top
+        links += [(left, top), (right, top)]
     return tips, links
 
 
-def _draw_cut(ax: Axes, tree: Hierarchy, cut: Cut, tips: list[_Branch], top: float) -> None:
+def _label(cut: Cut | None, rows: Integers) -> int:
+    labels = cut.labels[rows] if cut else np.zeros(1, int)
+    return int(labels[0]) if labels.min() == labels.max() else _MIXED
+
+
+def _draw_cut(ax: Axes, tree: Hierarchy, cut: Cut) -> None:
     """A line in the gap above the highest merge made."""
     heights = np.asarray(tree.ceilings)
     above = heights[heights > cut.threshold]
@@ -166,11 +185,10 @@ def _number_clusters(ax: Axes, tips: list[_Branch], top: float, crowding: int) -
             free = x + half
 
 
-def _draw_classes(
-    ax: Axes, known: Classes, codes: Integers, tips: list[_Branch], top: float, height: float
-) -> None:
-    """Under each tip, a bar that is divided among its rows' classes. `codes` are in leaf order."""
-    sizes, width = [tip.size for tip in tips], len(known.names)
+def _draw_classes(ax: Axes, known: Classes, tips: list[_Branch], top: float, height: float) -> None:
+    """Under each tip, a bar that is divided among its rows' classes."""
+    sizes, width = [len(tip.rows) for tip in tips], len(known.names)
+    codes = known.codes[np.concatenate([tip.rows for tip in tips])]
     places = np.repeat(np.arange(len(tips)), sizes) * width + codes
     shares = np.bincount(places, minlength=len(tips) * width).reshape(-1, width).T / sizes
     floors = top - height * (0.2 + shares.cumsum(axis=0))
@@ -184,16 +202,18 @@ def _name_tips(ax: Axes, tips: list[_Branch], names: Sequence[str] | None, acros
 
     At their spacing, `across` tips would fill a page's width.
     """
-    condensed = any(tip.size > 1 for tip in tips)
+    condensed = any(len(tip.rows) > 1 for tip in tips)
     ax.tick_params(axis="x", length=0)
     if across > _MOST_NAMED:
         ax.set_xticks([])
         return "Branches" if condensed else "Rows"
-    marks = (
-        f"({tip.size:,})" if tip.size > 1 else tip.row + 1 if names is None else names[tip.row]
-        for tip in tips
-    )
-    texts, font = lettered(marks, 22)
+
+    def mark(rows: Integers) -> object:
+        if len(rows) > 1:
+            return f"({len(rows):,})"
+        return rows[0] + 1 if names is None else names[rows[0]]
+
+    texts, font = lettered((mark(tip.rows) for tip in tips), 22)
     upright = across * (1 + max(map(len, texts))) > 75
     size = style.SMALL if across <= 30 else 7 if across <= _CONDENSED else 5.5
     ax.set_xticks(range(len(tips)), texts, rotation=90 if upright else 0, fontsize=size, **font)

@@ -138,17 +138,20 @@ def plot_clusters(
     Arrows show the `loadings` of the chief columns, and up to 60 rows show their `names`.
     """
     if isinstance(clustering, Clustering):
-        return draw_scatter(Subject(X, clustering, columns, names, scaled=scaled), ax, loadings)
+        return draw_scatter(
+            Subject(X, clustering, columns, names, scaled=scaled, loadings=loadings), ax
+        )
     own, profiles = Subject.of(clustering.analysis), clustering.profiles
     subject = replace(
-        own, columns=columns or own.columns, names=own.names if names is None else names
+        own,
+        columns=columns or own.columns,
+        names=own.names if names is None else names,
+        loadings=loadings and own.loadings,
     )
-    return draw_scatter(subject, ax, loadings, profiles.names if profiles else ())
+    return draw_scatter(subject, ax, profiles.names if profiles else ())
 
 
-def draw_scatter(
-    subject: Subject, ax: Axes | None = None, loadings: bool = True, titles: Sequence[str] = ()
-) -> Figure:
+def draw_scatter(subject: Subject, ax: Axes | None = None, titles: Sequence[str] = ()) -> Figure:
     """`plot_clusters`. The legend gives the clusters' `titles`, if they have any and are few."""
     view, clustering = _View.of(subject), subject.clustering.measured
     points, labels = view.points, view.labels
@@ -165,7 +168,7 @@ def draw_scatter(
     _draw_rows(axes, points, labels)
     for axis in (axes.xaxis, axes.yaxis):
         if 1e6 <= np.abs(axis.get_view_interval()).max() < 1e9:  # in place of "1e6" in a corner
-            style.count_ticks(axis, 3 if style.on_phone() else 5)
+            style.count_ticks(axis, 3 if style.on_phone() else 6)
     if len(view.columns) == 1:
         style.count_ticks(axes.yaxis)
     if ax is None:  # about where the layout will put it, so that texts can be fitted to it
@@ -174,7 +177,7 @@ def draw_scatter(
         axes.set_position((0.1, below / height, width, 1 - (below + 0.4) / height))
         axes.set_in_layout(True)
     callouts = Callouts(axes, points, draw_badges(axes, view.centers, points, labels))
-    if loadings and view.loadings is not None:
+    if subject.loadings and view.loadings is not None:
         callouts.draw_loadings(view.loadings, view.columns)
     most_named = MOST_NAMED_POINTS // (3 if style.on_phone() else 1)
     if view.names is not None and len(view.names) <= most_named:

@@ -32,10 +32,13 @@ class Subject:
     names: Sequence[str] | None = None
     classes: Any = None
     scaled: bool = False
+    loadings: bool = True  # whether arrows may show which way the columns grow
 
     @classmethod
     def of(cls, analysis: "Analysis", sizes: Integers | None = None) -> "Subject":
         """`sizes` are those to state. By default the rows that were not fitted count too."""
+        from covey.profiles.topics import coordinates
+
         data, tree = analysis.data, analysis.tree
         rows, clustering = data.plotted(analysis.clustering)
         if sizes is None and data.kept is not None:
@@ -49,6 +52,7 @@ class Subject:
             names=data.leaf_names() if tree or (is_few and data.row_names) else None,
             classes=classes if classes is None or data.kept is None else classes[data.kept],
             scaled=data.preprocessor.rescales,
+            loadings=not coordinates(data.table),
         )
 
 

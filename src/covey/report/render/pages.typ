@@ -31,7 +31,7 @@
     }
     if y in part.marked { strong(words) } else { words }
   }
-  block(breakable: part.rows.len() > 16, above: 1.4em, below: 1.4em, {
+  block(breakable: not part.short, above: 1.4em, below: 1.4em, {
     block(sticky: true, below: 0.6em, caption(part.caption))
     set text(size: 9.5pt, number-width: "tabular")
     show: breakable.with(21)

@@ -3,11 +3,13 @@
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from covey.report.blocks import Tabular
 
 TEXT_WIDTH = 465.0  # points: A4 less its margins
-_LETTER, _PADDING = 4.9, 11.0  # points, in a table's type
+_MOST_ROWS, _MOST_LETTERS = 16, 1200  # of a short table
+_LETTER, _PADDING = 4.7, 11.0  # points, in a table's type
 _BOLD = 1.25  # how much wider its letters are
 _LONGEST_WORD, _NARROWEST_PROSE = 20, 24  # letters; a longer word is broken
 
@@ -38,6 +40,11 @@ def panels(table: Tabular) -> Iterator[tuple[Tabular, list[float]]]:
         part = replace(table, caption=caption, header=header, rows=tuple(rows), numeric=numeric)
         part = replace(part, note=note, shades=shades)
         yield part, [least[at] + share * (full[at] - least[at]) for at in group]
+
+
+def is_short(table: Tabular) -> bool:
+    """Whether it is kept on one page. A longer one would leave too wide a gap before it."""
+    return len(table.rows) <= _MOST_ROWS and sum(map(len, chain(*table.rows))) <= _MOST_LETTERS
 
 
 def fits_page(table: Tabular) -> bool:

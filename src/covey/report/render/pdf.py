@@ -9,7 +9,7 @@ import typst
 
 from covey.abort import scratch_folder
 from covey.report.blocks import Block, Picture, Tabular
-from covey.report.render.paper import panels
+from covey.report.render.paper import is_short, panels
 
 
 def render(title: str, subtitle: str, blocks: Sequence[Block]) -> bytes:
@@ -21,7 +21,8 @@ def render(title: str, subtitle: str, blocks: Sequence[Block]) -> bytes:
                 (folder / f"{at}.png").write_bytes(block.png)
                 parts.append({**kind, "caption": block.caption, "file": f"{at}.png"})
             elif isinstance(block, Tabular):
-                parts += [{**kind, **vars(part), "widths": each} for part, each in panels(block)]
+                for part, widths in panels(block):
+                    parts.append({**kind, **vars(part), "widths": widths, "short": is_short(part)})
             else:
                 parts.append({**kind, **asdict(block)})
         content = {"title": title, "subtitle": subtitle, "blocks": parts}

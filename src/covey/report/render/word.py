@@ -14,7 +14,7 @@ from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
 from covey.report.blocks import Block, Bullets, Cards, Code, Heading, Paragraph, Picture, Tabular
-from covey.report.render.paper import TEXT_WIDTH, panels
+from covey.report.render.paper import TEXT_WIDTH, is_short, panels
 
 _INK, _SOFT, _RULE, _WASH, _ACCENT = "1F2933", "52606D", "D5D9DE", "F2F6FA", "0B5C8E"
 _STYLES = {  # size, colour, space before, space after
@@ -33,7 +33,6 @@ _STYLES = {  # size, colour, space before, space after
 }
 _ROLES = {"body": "Normal", "finding": "Finding", "warning": "Warning", "note": "Note"}
 _WASHES = {"Finding": _WASH, "Code": _WASH, "Warning": "FDF4E3"}
-_MOST_KEPT_TOGETHER = 16
 
 
 def render(title: str, subtitle: str, blocks: Sequence[Block]) -> bytes:
@@ -149,7 +148,7 @@ def _add_table(word: Any, part: Tabular, widths: list[float]) -> None:
     for column, width in zip(table.columns, widths, strict=True):
         column.width = Pt(width)
     style = word.styles["Table Text"].style_id  # looked up once: python-docx does it slowly
-    together = len(part.rows) if len(part.rows) <= _MOST_KEPT_TOGETHER else 1
+    together = len(part.rows) if is_short(part) else 1
     for at, texts in enumerate((part.header, *part.rows), -1):
         row = table.add_row()
         flags = ("cantSplit", "tblHeader") if at < 0 else ("cantSplit",)

@@ -8,7 +8,7 @@ from covey.report import brief
 from covey.report.blocks import Block, Heading, Paragraph
 from covey.report.sections.data import data_section, notes
 from covey.report.sections.firmness import firmness_section
-from covey.report.sections.members import members_section, typical_names
+from covey.report.sections.members import members_section
 from covey.report.sections.method import decisions_section
 from covey.report.sections.pictures import heat_map, profile_picture, scatter
 from covey.report.sections.profiles import profile_tables
@@ -20,7 +20,7 @@ _MOST_ABOVE_A_SCATTER, _MOST_ON_A_PAGE = 8, 12  # cards
 
 
 def answer_blocks(found: Answer, outcome: Outcome) -> Iterator[Block]:
-    *verdict, cards = brief.opening(found, typical_names(outcome))
+    *verdict, cards = brief.opening(found)
     yield from verdict
     if found.profiles and found.k > 1:
         yield from _portraits(outcome, found.profiles, cards)

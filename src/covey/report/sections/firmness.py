@@ -21,8 +21,8 @@ def firmness_section(found: Answer, outcome: Outcome) -> Iterator[Block]:
     if tree and found.verdict == "separate" and np.nanmean(found.row_scores.silhouettes) < _ROUND:
         yield Paragraph(
             "These clusters are not round, so scores such as the silhouette say nothing about "
-            "them. What keeps them apart is the gaps between them, which are the tall steps in "
-            "the tree."
+            "them. What keeps them apart is the gaps between them: in the tree, each cluster is "
+            "whole before it joins another."
         )
     else:
         yield from _fit(found, outcome)
@@ -48,8 +48,6 @@ def _fit(found: Answer, outcome: Outcome) -> Iterator[Block]:
     members = [np.flatnonzero(scores.labels == label) for label in listed]
     widths = [scores.silhouettes[rows] for rows in members]
     columns: dict[str, Sequence[object]] = {}
-    if found.profiles:
-        columns["Name"] = [found.profiles.names[label] for label in listed]
     if found.k > 2:
         columns["Nearest"] = [np.bincount(scores.neighbors[rows]).argmax() + 1 for rows in members]
     columns["Silhouette"] = [f"{round(each.mean(), 2) + 0:.2f}" for each in widths]

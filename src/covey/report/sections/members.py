@@ -11,30 +11,11 @@ from covey.report.palette import color
 from covey.report.render.paper import fits_page
 from covey.report.study import Outcome
 from covey.report.tabulate import by_cluster, listed_clusters
-from covey.wording import counted, joined, padded, shortened
+from covey.wording import counted, padded, shortened
 
 _MOST_NAMED = 200  # rows
 _MOST_OUTLYING_COLUMNS = 12
 _SHOWN_COLUMNS = 5
-
-
-def typical_names(outcome: Outcome) -> dict[int, str]:
-    """Two for each cluster, where the rows have names and not just ids or addresses."""
-    data = outcome.analysis.data
-    if outcome.profiles and outcome.profiles.coordinates:  # their figures are typical rows
-        return {}
-    names, column = data.row_names, data.table.id_column
-    if not (names and column) or data.table.carried[column] != "name" or "@" in names[0]:
-        return {}
-    return {
-        label: joined(_example(names[row]) for row in rows if names[row])
-        for label, rows in enumerate(outcome.analysis.row_scores.exemplars(2))
-    }
-
-
-def _example(name: str) -> str:
-    """A sentence needs quotes."""
-    return f"“{shortened(name, 40)}”" if name.count(" ") > 2 else shortened(name, 30)
 
 
 def members_section(outcome: Outcome) -> Iterator[Block]:

@@ -71,10 +71,13 @@ def heat_map(outcome: Outcome) -> Iterator[Picture]:
         leading = {each.column.name for each in profiles.leading_statistics(_MARKER_COLUMNS)}
         shown = [at for at, name in enumerate(prepared.names) if name in leading]
         part = f" in the {len(shown)} of {prepared.width:,} columns that differ most"
-    picks = per_cluster(clustering.labels, _MOST_MAPPED_ROWS, stream(data.options.seed))[0]
+    # Noise, whose label is -1, is sampled as one more cluster.
+    groups = np.unique(clustering.labels, return_inverse=True)[1]
+    picks = np.sort(per_cluster(groups, _MOST_MAPPED_ROWS, stream(data.options.seed))[0])
     places = picks if data.kept is None else data.kept[picks]
     which = f"a sample of {len(picks):,} rows" if len(picks) < len(data.rows) else "every row"
-    tree = cache(lambda: hac(data.rows[picks], "ward", threads=data.options.threads))
+    own_tree = outcome.analysis.tree if len(picks) == len(data.rows) and not outcome.found else None
+    tree = cache(lambda: own_tree or hac(data.rows[picks], "ward", threads=data.options.threads))
 
     def plot() -> Figure:
         return plot_heatmap(
@@ -88,8 +91,9 @@ def heat_map(outcome: Outcome) -> Iterator[Picture]:
             scale=prepared.rescales or profiles.levels is None,
         )
 
+    role = "is the hierarchy" if own_tree else "only orders the rows"
     caption = (
         f"The values of {which}{part}, with like rows and like columns side by side. The tree "
-        "on the left only orders the rows; the strip beside it shows their clusters."
+        f"on the left {role}, and the strip beside it shows the clusters."
     )
     yield outcome.picture("heatmap", caption, plot)

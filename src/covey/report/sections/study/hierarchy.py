@@ -8,6 +8,7 @@ import numpy as np
 from covey.analysis import HacAnalysis
 from covey.errors import TooLarge
 from covey.report.blocks import Block, Heading, Paragraph, Tabular
+from covey.report.sections.pictures import heat_map
 from covey.report.study import Outcome
 from covey.report.tabulate import transfer_blocks
 from covey.wording import counted, number, shortened
@@ -19,9 +20,10 @@ def tree_section(outcome: Outcome) -> Iterator[Block]:
     yield Heading("The tree", 2)
     yield outcome.picture(
         "dendrogram.png",
-        "The dendrogram. Two branches join at the distance at which they merged; the dashed line "
-        "is the cut, and the numbered bars are its clusters.",
+        "The dendrogram. Two branches join at the distance at which they merged, and the numbered "
+        "bars are the clusters of the cut.",
     )
+    yield from heat_map(outcome)
     yield outcome.picture(
         "merge_errors.png",
         "The squared error as the tree is built. A jump is a merge of two groups that lie apart.",

@@ -27,12 +27,17 @@ class Preparation:
             if (value := getattr(self, name)) is not None:
                 one_of(name, value, get_args(choices))
 
+    @property
+    def alters(self) -> bool:
+        """Whether it insists on changing values that are there."""
+        scales = self.scale not in (None, "none", "auto")
+        return scales or self.skew == "log" or self.outliers == "cap"
+
     def under(self, distance: Distance) -> "Preparation":
         """What it comes to, where the distance may need the values as they are."""
         if distance.scalable:
             return self
-        changes = self.skew == "log" or self.outliers == "cap" or self.missing == "mean"
-        if changes or self.scale not in (None, "none", "auto"):
+        if self.alters or self.missing == "mean":
             raise CoveyError(
                 f"the {distance} distance takes the values as they are; drop --scale and the like"
             )

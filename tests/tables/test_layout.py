@@ -178,6 +178,13 @@ def test_bad_layout_is_named(read, text, message):
         read(text)
 
 
+def test_a_row_whose_text_holds_the_delimiter_is_not_taken_for_a_note(read):
+    rows = "name,city,age\nAnn,Rome,31\nBob,Oslo,45\n{}\nCy,Bern,28\nDi,Graz,52\n{}\n"
+    with pytest.raises(CoveyError, match="line 4: 4 fields where the table has 3"):
+        read(rows.format("Smith, John,Lyon,34", ""))
+    assert len(read(rows.format("", "Source: census, tables, revised, 2019"))) == 4
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(saved, encoding):
     table = read_table(saved("Größe;Preis (€)\n1,5;2\xa0000,5 €\n2;3,25 €\n", encoding=encoding))

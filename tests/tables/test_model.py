@@ -69,3 +69,9 @@ def test_a_masked_value_is_a_gap(table, model):
     masked = np.ma.array(table.values[:2] * [1, 1, 1000, 1], mask=[[0, 0, 1, 0]] * 2)
     assert_array_equal(model.predict(masked), model.predict(table.values[:2]))
     assert model.predict(np.ma.masked_all((1, 4))).tolist() == [-1]
+
+
+def test_a_model_of_numbers_does_not_take_a_tables_codes_for_them():
+    frame = pl.DataFrame({"region": [10, 20, 30] * 4, "x": np.arange(12) / 100})
+    fit = covey.kmeans(read_table(frame), 3)
+    assert_array_equal(fit.predict(read_table(frame, all_columns=True)), fit.labels)

@@ -23,8 +23,7 @@ from covey.tables import (
     write_clustered,
     write_csv,
 )
-from covey.tables.preparing.fitted import Fitted, planned, with_unfitted
-from covey.tables.preparing.sparse import sparse_rows
+from covey.tables.preparing.fitted import PreparedTable, with_unfitted
 from covey.tables.preparing.statistics import Statistics
 from covey.tables.reading.distances import check_not_distances, things_among
 
@@ -53,26 +52,21 @@ class Dataset:
         """Prepare the rows as the options ask."""
         if options.precomputed:
             return _given_distances(table, options, read)
-        if table.sparse:
-            return _sparse(table, options, read)
         if read is None or read.columns is None:
             check_not_distances(table)
-        statistics = Statistics.of(table, options.preparation, threads=options.threads)
-        preprocessor, notices = planned(
-            table, table.name, statistics, options.preparation, options.distance
-        )
-        fitted = Fitted.of(table, preprocessor, options.distance, statistics, options.threads)
+        prepared = PreparedTable.of(table, options.preparation, options.distance, options.threads)
+        fitted = prepared.fitted
         return cls(
             table=table,
             options=options,
-            preprocessor=preprocessor,
-            statistics=statistics,
+            preprocessor=prepared.preprocessor,
+            statistics=prepared.statistics,
             rows=fitted.rows,
             count=len(table),
             weights=fitted.weights,
             kept=fitted.kept,
             outliers=fitted.outliers,
-            notices=notices,
+            notices=prepared.notices,
             read=read,
         )
 
@@ -154,20 +148,6 @@ class Dataset:
             write_csv(
                 path, {"row": np.arange(1, self.count + 1), "cluster": from_one(placement.labels)}
             )
-
-
-def _sparse(table: Table, options: Options, read: ReadOptions | None) -> Dataset:
-    preprocessor, fitted = sparse_rows(table, options.preparation, options.distance)
-    return Dataset(
-        table=table,
-        options=options,
-        preprocessor=preprocessor,
-        rows=fitted.rows,
-        count=len(table),
-        weights=fitted.weights,
-        notices=table.notices,
-        read=read,
-    )
 
 
 def _given_distances(table: Table, options: Options, read: ReadOptions | None) -> Dataset:

@@ -17,7 +17,7 @@ from covey.analysis.options import HacOptions
 from covey.errors import CoveyError, TooLarge
 from covey.progress import Progress
 from covey.tables import write_csv
-from covey.tables.preparing.missing import gapped_rows
+from covey.tables.preparing.blocks import gapped_rows
 
 if TYPE_CHECKING:
     from covey.hierarchy import Cut, Hierarchy

@@ -20,8 +20,7 @@ from covey.analysis.placement import Placement, added_columns, from_one
 from covey.analysis.result_files import named
 from covey.progress import Progress
 from covey.tables import Claim, Model, Outputs, Table, read_table, write_clustered
-from covey.tables.preparing.missing import gapped_rows
-from covey.tables.preparing.statistics import spans
+from covey.tables.preparing.blocks import gapped_rows, spans
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ def compare_norms(
     `options` go to `choose_k` for the method "kmeans", and to `hac` for "hac".
     """
     ps, ks = _repeatable(ps), _repeatable(ks)
-    asked = [options.pop(name, None) for name in ("scale", "skew", "outliers", "missing")]
+    asked = {name: options.pop(name, None) for name in ("scale", "skew", "outliers", "missing")}
     weights = options.pop("weights", None)
     options |= {"ks": ks, "seed": seed, "threads": threads, "progress": progress}
 
@@ -90,7 +90,7 @@ def compare_norms(
         found = selection.compare_norms(given.rows, ps, method, weights=given.weights, **options)
         return replace(found, choices=tuple(_presented(each, given) for each in found.choices))
 
-    return Route(EUCLIDEAN, threads, *asked).run(compare, X, weights)
+    return Route(EUCLIDEAN, threads, **asked).run(compare, X, weights)
 
 
 def _repeatable(values: Any) -> Any:

@@ -16,9 +16,7 @@ from covey.hierarchy import Cut, Hierarchy
 from covey.points.arrays import Data, Labels, as_weights, is_dask, is_sparse
 from covey.tables import Model, Preparation, Preprocessor, Schema, Table, read_table
 from covey.tables.preparing.aligning import as_matrix, frame_names, matched_rows
-from covey.tables.preparing.fitted import Fitted, counted_centers, planned, with_unfitted
-from covey.tables.preparing.sparse import sparse_rows
-from covey.tables.preparing.statistics import Statistics
+from covey.tables.preparing.fitted import PreparedTable, counted_centers, with_unfitted
 from covey.tables.preparing.terms import own_terms
 
 
@@ -32,30 +30,24 @@ def prepare(
     table = _as_table(data)
     if weights is not None:
         table = replace(table, weights=np.asarray(as_weights(weights, len(table))))
-    low = high = None
-    if table.sparse:
-        (preprocessor, fitted), notices = sparse_rows(table, preparation, distance), table.notices
-    else:
-        preparation = preparation.under(distance)
-        statistics = Statistics.of(table, preparation, threads=threads)
-        preprocessor, notices = planned(table, table.name, statistics, preparation, distance)
-        fitted = Fitted.of(table, preprocessor, distance, statistics, threads)
-        low, high = statistics.low, statistics.high
-    return _PreparedTable(
+    prepared = PreparedTable.of(table, preparation, distance, threads)
+    fitted, statistics, notices = prepared.fitted, prepared.statistics, prepared.notices
+    low, high = (statistics.low, statistics.high) if statistics else (None, None)
+    return _GivenTable(
         rows=fitted.rows,
         weights=fitted.weights,
         kept=fitted.kept,
         count=len(table),
         notices=notices,
         table=table,
-        presenter=_Presenter(preprocessor, low, high, fitted.outliers, notices),
+        presenter=_Presenter(prepared.preprocessor, low, high, fitted.outliers, notices),
         distance=distance,
         threads=threads,
     )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _PreparedTable(Given):
+class _GivenTable(Given):
     table: Table
     presenter: "_Presenter"
     distance: Distance

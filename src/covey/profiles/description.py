@@ -15,7 +15,7 @@ from covey.profiles.columns import carried_cells, clustered_columns, other_colum
 from covey.profiles.leading import Leading
 from covey.profiles.names import Name, name_clusters, name_levels, overall_levels
 from covey.profiles.rules import PlainRule, find_rules
-from covey.profiles.statistics import ColumnProfile, Members, Statistic, profile_of
+from covey.profiles.statistics import ColumnProfile, Membership, Statistic, profile_of
 from covey.profiles.topics import Topic, coordinates, find_topics
 from covey.profiles.traits import NOTABLE
 from covey.tables import read_table
@@ -178,7 +178,7 @@ def describe(
     table = read_table(data, all_columns=True)
     codes = as_labels(labels, len(table), k or len(table))
     weights = None if table.weights is None else table.weights / table.weights.max()
-    members = Members(codes, k or max(int(codes.max()) + 1, 1), weights)
+    members = Membership(codes, k or max(int(codes.max()) + 1, 1), weights)
 
     run, prose = coordinates(table), None if texts is None else _as_texts(texts, len(table))
     carried = carried_cells(table, _MAY_BE_PROSE if run else _MAY_REPEAT)

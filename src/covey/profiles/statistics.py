@@ -82,7 +82,7 @@ class ColumnProfile:
 
 
 @dataclass(frozen=True, eq=False)
-class Members:
+class Membership:
     """The rows of each cluster."""
 
     labels: Integers  # from 0, and -1 for a row in none
@@ -104,7 +104,7 @@ class Members:
         return np.split(order, np.cumsum(np.bincount(self.places, minlength=self.k)[: self.k]))[:-1]
 
 
-def profile_of(column: Column, members: Members) -> ColumnProfile | None:
+def profile_of(column: Column, members: Membership) -> ColumnProfile | None:
     """None for a column with fewer than two values."""
     values, places, weights = np.array(column.values, np.float64), members.places, members.weights
     masses = members.masses
@@ -138,7 +138,7 @@ def _means(
     return ColumnProfile(column, (statistic,), _between(contrasts, masses))
 
 
-def _medians(column: Column, values: Floats, members: Members, masses: Floats) -> ColumnProfile:
+def _medians(column: Column, values: Floats, members: Membership, masses: Floats) -> ColumnProfile:
     medians = np.array(
         [
             np.nanmedian(column.values[rows]) if mass else np.nan

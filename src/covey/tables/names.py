@@ -12,7 +12,7 @@ _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2}|No$|Nr$)")
 _WORD = re.compile(r"[^\W_]+|#")
 
 
-def column_names(header: Sequence[str]) -> tuple[str, ...]:
+def tidy_names(header: Sequence[str]) -> tuple[str, ...]:
     """A distinct, tidy name for each column."""
     tidy = (
         " ".join(unicodedata.normalize("NFC", name).lstrip("\ufeff").split()) for name in header

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from covey.errors import CoveyError
-from covey.tables.reading.formats.parquet import current_files
+from covey.tables.reading.formats.delta import current_files
 from covey.wording import natural_order
 
 _PARQUET = (".parquet", ".parq", ".pq")

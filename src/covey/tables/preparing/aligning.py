@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from covey.errors import CoveyError
 from covey.tables.matching import match_names
-from covey.tables.names import column_names
+from covey.tables.names import tidy_names
 from covey.tables.reading.reader import read_table
 from covey.tables.schema import Schema
 from covey.tables.table import Table
@@ -16,7 +16,8 @@ from covey.wording import counted, listed
 
 def matched_rows(schema: Schema, rows: Any, what: str = "the new rows") -> NDArray[Any]:
     """Tables and frames are matched by column name, and arrays by order."""
-    if any(kind != "number" for kind in schema.kinds):
+    recoded = isinstance(rows, Table) and not rows.schema.numeric  # region 3 may be the code 0
+    if recoded or any(kind != "number" for kind in schema.kinds):
         listed_row = isinstance(rows, list | tuple) and not np.ndim(rows[:1] and rows[0])
         if listed_row and rows:
             rows = [rows] if len(schema.columns) > 1 else [[value] for value in rows]
@@ -45,7 +46,7 @@ def frame_names(rows: Any) -> tuple[str, ...] | None:
     names = list(getattr(rows, "columns", ()))
     if names == list(range(len(names))):
         return None
-    return column_names([str(name) for name in names])
+    return tidy_names([str(name) for name in names])
 
 
 def as_matrix(rows: Any, what: str, width: int = 1) -> NDArray[Any]:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.tables.preparing.statistics import Doubles, Places, Spread
+from covey.tables.preparing.blocks import Doubles, Places
+from covey.tables.preparing.spread import Spread
 
 _BINS = 5
 _SAME_ROWS = 0.98  # the Jaccard index above which two levels are one fact

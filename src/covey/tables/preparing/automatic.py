@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey.tables.preparing.association import Crossing, binned, copies_among, has_groups
+from covey.tables.preparing.blocks import Doubles, Places
 from covey.tables.preparing.categories import Coding, impurity
 from covey.tables.preparing.preprocessor import Preprocessor
 from covey.tables.preparing.scaling import Scaling
-from covey.tables.preparing.statistics import Doubles, Places, Spread, Statistics, sorted_columns
+from covey.tables.preparing.spread import Spread
+from covey.tables.preparing.statistics import Statistics, sorted_columns
 from covey.tables.preparing.tails import NEAR_REACH, Fences, Logs, middle_width
 from covey.tables.preparing.units import MANY, alike_in_spread, plainly_shared
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.tables.preparing.statistics import Doubles, Places
+from covey.tables.preparing.blocks import Doubles, Places
 
 _MOST_LEVELS = 100
 _RARE_SHARE = 0.002

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.tables.preparing.statistics import Doubles, Places, Spread
+from covey.tables.preparing.blocks import Doubles, Places
+from covey.tables.preparing.spread import Spread
 
 _MOST_DONORS, _FEWEST_DONORS, _DONOR_CELLS = 256, 32, 2**15
 _POOL = 2048  # rows

@@ -6,19 +6,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.distances import Distance
+from covey.distances import EUCLIDEAN, Distance
 from covey.errors import CoveyError
 from covey.preparation import Preparation
-from covey.tables.preparing.missing import assign_rows, gap_notices, gapped_rows
+from covey.tables.preparing.blocks import Doubles, Places, gapped_rows, row_blocks
+from covey.tables.preparing.missing import assign_rows, gap_notices
 from covey.tables.preparing.planning import plan
-from covey.tables.preparing.preprocessor import Prepared, Preprocessor
+from covey.tables.preparing.preprocessor import Preprocessor
 from covey.tables.preparing.scaling import dominance_notices
-from covey.tables.preparing.statistics import Doubles, Places, Statistics, row_blocks
+from covey.tables.preparing.statistics import Statistics
 from covey.tables.table import Table
 
 if TYPE_CHECKING:
     from covey.clustering import Clustering
     from covey.points.center_rule import Rule
+    from covey.points.sparse import Sparse
 
 
 def planned(
@@ -39,7 +41,7 @@ def planned(
 class Fitted:
     """Of a file, or of one file of a folder."""
 
-    rows: NDArray[Any]  # complete; the table's own array where preparing changes nothing
+    rows: Any  # complete; the table's own array where preparing changes nothing
     weights: Doubles | None
     kept: Places | None  # the places of `rows` in the table; None for all
     outliers: NDArray[np.bool_] | None  # for each row of the table; None if not looked for
@@ -55,8 +57,8 @@ class Fitted:
     ) -> "Fitted":
         """`statistics` are the table's own."""
         if preprocessor.leaves(statistics):
-            none = np.zeros(len(table), bool) if preprocessor.fences else None
-            rows, outliers = Prepared(table.values, none)
+            rows = table.values
+            outliers = np.zeros(len(table), bool) if preprocessor.fences else None
         else:
             rows, outliers = preprocessor.apply(table.values, threads)
         weights, kept = table.weights, None
@@ -72,6 +74,47 @@ class Fitted:
                     f"(after any scaling) {distance.fault}; remove it"
                 )
         return cls(rows, weights, kept, outliers)
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedTable:
+    """A table in memory, planned for and prepared."""
+
+    preprocessor: Preprocessor
+    fitted: Fitted
+    statistics: Statistics | None  # sparse rows have none
+    notices: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls, table: Table, preparation: Preparation, distance: Distance, threads: int | None
+    ) -> "PreparedTable":
+        if table.sparse:
+            fitted = Fitted(_sparse_rows(table, preparation, distance), table.weights, None, None)
+            nothing = Preprocessor(table.schema, Preparation("none", "omit"))
+            return cls(nothing, fitted, None, table.notices)
+        preparation = preparation.under(distance)
+        statistics = Statistics.of(table, preparation, threads=threads)
+        preprocessor, notices = planned(table, table.name, statistics, preparation, distance)
+        fitted = Fitted.of(table, preprocessor, distance, statistics, threads)
+        return cls(preprocessor, fitted, statistics, notices)
+
+
+def _sparse_rows(table: Table, preparation: Preparation, distance: Distance) -> "Sparse":
+    """They are clustered as they are: any scaling or filling would make them dense."""
+    from covey.points import Workers
+    from covey.points.sparse import Sparse
+
+    if preparation.alters:
+        raise CoveyError(
+            f"{table.name} holds sparse rows, which are used as they are; drop --scale and the "
+            "like, or use --metric cosine to give every row one length"
+        )
+    rows = Sparse.of(table.values, EUCLIDEAN, Workers(), table.name)
+    if distance.spherical and not (counts := np.diff(rows.csr.starts)).all():
+        where = table.where(int(counts.argmin()))
+        raise CoveyError(f"{table.name}, {where}: the row {distance.fault}; remove it")
+    return rows
 
 
 def with_unfitted(

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from covey.distances import EUCLIDEAN, Distance
 from covey.errors import CoveyError
 from covey.preparation import Missing, Preparation
+from covey.tables.preparing.blocks import Places, has_gaps
 from covey.tables.preparing.planning import plan
-from covey.tables.preparing.statistics import Places, Statistics, has_gaps, spans
+from covey.tables.preparing.statistics import Statistics
 from covey.tables.table import Table
 from covey.wording import counted, listed
 
@@ -79,15 +80,6 @@ def gap_notices(
     if not statistics.blank:
         return (told,)
     return told, f"{counted(statistics.blank, 'row')} with no values at all got no cluster"
-
-
-def gapped_rows(values: NDArray[Any]) -> NDArray[np.bool_]:
-    """For each row, whether it lacks a value."""
-    found = np.zeros(len(values), bool)
-    for span in spans(values):
-        if np.isnan(values[span].min()):
-            found[np.flatnonzero(np.isnan(values[span])) // values.shape[1] + span.start] = True
-    return found
 
 
 def assign_rows(

@@ -9,11 +9,13 @@ from covey.distances import EUCLIDEAN, Distance
 from covey.errors import CoveyError
 from covey.preparation import Decision, Preparation
 from covey.tables.preparing.automatic import balance, shared_unit
+from covey.tables.preparing.blocks import Doubles
 from covey.tables.preparing.categories import Coding, impurity
 from covey.tables.preparing.donors import Donors
 from covey.tables.preparing.preprocessor import Preprocessor
 from covey.tables.preparing.scaling import SCALINGS, Scaling
-from covey.tables.preparing.statistics import Doubles, Spread, Statistics, sorted_columns
+from covey.tables.preparing.spread import Spread
+from covey.tables.preparing.statistics import Statistics, sorted_columns
 from covey.tables.preparing.tails import FAR_REACH, NEAR_REACH, Fences, Logs, middle_width
 from covey.tables.schema import Schema
 from covey.wording import counted, listed

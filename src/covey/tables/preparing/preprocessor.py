@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey.preparation import Decision, Preparation
+from covey.tables.preparing.blocks import Doubles, Places, has_gaps, spans
 from covey.tables.preparing.categories import Coding
 from covey.tables.preparing.donors import Donors
 from covey.tables.preparing.scaling import Scaling
-from covey.tables.preparing.statistics import Doubles, Places, Statistics, has_gaps, spans
+from covey.tables.preparing.statistics import Statistics
 from covey.tables.preparing.tails import Fences, Logs
 from covey.tables.schema import Schema
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from covey.errors import one_of
-from covey.tables.preparing.statistics import Doubles, Spread
+from covey.tables.preparing.blocks import Doubles
+from covey.tables.preparing.spread import Spread
 from covey.wording import listed
 
 SCALINGS = ("standard", "range", "robust")

@@ -1,122 +1,21 @@
 """What preparation needs to know of the columns. Those of several files merge into the whole's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from covey.errors import CoveyError
 from covey.preparation import Preparation
+from covey.tables.preparing.blocks import Doubles, Places, spans
+from covey.tables.preparing.spread import Spread, extremes
 from covey.tables.table import Table
 from covey.wording import quoted
 
-Doubles: TypeAlias = NDArray[np.float64]
-Places: TypeAlias = NDArray[np.intp]
-
-_BLOCK_CELLS = 2**17
-_FOLDED_CELLS = 1024
 # The sample: 20,000 rows put a quartile within about 0.01 deviations; wide tables give fewer.
 _MOST_SAMPLED, _FEWEST_SAMPLED, _SAMPLED_CELLS = 20_000, 2_000, 2**20
-
-
-def spans(values: NDArray[Any]) -> Iterator[slice]:
-    """Runs of rows that fit in the cache, so that a memory-mapped array is never copied whole."""
-    step = max(1, _BLOCK_CELLS // max(1, values.shape[1]))
-    return (slice(start, start + step) for start in range(0, len(values), step))
-
-
-def row_blocks(values: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    return (values[span] for span in spans(values))
-
-
-def has_gaps(values: NDArray[Any]) -> bool:
-    return any(np.isnan(block.min()) for block in row_blocks(values))
-
-
-def extremes(values: NDArray[Any]) -> tuple[Doubles, Doubles]:
-    """Each column's least and greatest value, passing over NaN."""
-    width = values.shape[1]
-    low, high = np.full(width, np.inf), np.full(width, -np.inf)
-    for block in row_blocks(values):
-        # NumPy reduces long rows far faster, so several rows are laid side by side.
-        fold = _FOLDED_CELLS // max(1, width) if block.flags.c_contiguous else 1
-        whole = len(block) - len(block) % fold if fold else 0
-        for part in (block[:whole].reshape(-1, max(1, fold * width)), block[whole:]):
-            if part.size:
-                low = np.fmin(low, np.fmin.reduce(np.fmin.reduce(part).reshape(-1, width)))
-                high = np.fmax(high, np.fmax.reduce(np.fmax.reduce(part).reshape(-1, width)))
-    return low, high
-
-
-@dataclass(frozen=True, eq=False)
-class Spread:
-    """Each column's extent and moments, over the values that it has."""
-
-    low: Doubles
-    high: Doubles
-    mean: Doubles
-    deviation: Doubles  # over n, as in scikit-learn's StandardScaler
-    mass: Doubles  # the number of values, or their weight
-
-    @classmethod
-    def of(
-        cls, values: NDArray[Any], weights: Doubles | None = None, threads: int | None = 1
-    ) -> "Spread":
-        from covey.points import Workers
-
-        def of_block(span: slice) -> Spread:
-            return cls._of_block(values[span], None if weights is None else weights[span])
-
-        return cls.merged(Workers.of(threads).map(of_block, list(spans(values)) or [slice(0)]))
-
-    @classmethod
-    def _of_block(cls, values: NDArray[Any], weights: Doubles | None) -> "Spread":
-        low, high = extremes(values)
-        # Moments of the values moved into [0, 1] neither overflow nor cancel, whatever the unit.
-        origin, span = _frame(low, high)
-        terms = values - origin
-        terms /= span
-        counts = np.ones(len(terms)) if weights is None else weights
-        mass, gaps = np.full(len(low), counts.sum()), None
-        if np.isnan(terms.min(initial=0)):
-            gaps = np.isnan(terms)
-            mass = np.einsum("i,ij->j", counts, ~gaps)
-
-        def average() -> Doubles:
-            if gaps is not None:
-                terms[gaps] = 0
-            return np.asarray(np.einsum("i,ij->j", counts, terms) / np.where(mass > 0, mass, 1))
-
-        mean = average()
-        terms -= mean
-        terms *= terms
-        return cls(low, high, origin + span * mean, span * np.sqrt(average()), mass)
-
-    @classmethod
-    def merged(cls, parts: Sequence["Spread"]) -> "Spread":
-        if len(parts) == 1:
-            return parts[0]
-        low = np.min([part.low for part in parts], axis=0)
-        high = np.max([part.high for part in parts], axis=0)
-        origin, span = _frame(low, high)
-        masses = np.array([part.mass for part in parts])
-        mass = masses.sum(axis=0)
-        shares = masses / np.where(mass > 0, mass, 1)
-        means = np.where(masses > 0, [part.mean - origin for part in parts], 0) / span
-        within = (np.array([part.deviation for part in parts]) / span) ** 2
-        mean = (shares * means).sum(axis=0)
-        variance = (shares * (within + (means - mean) ** 2)).sum(axis=0)
-        return cls(low, high, origin + span * mean, span * np.sqrt(variance), mass)
-
-    def __getitem__(self, columns: Places) -> "Spread":
-        return Spread(*(each[columns] for each in vars(self).values()))
-
-
-def _frame(low: Doubles, high: Doubles) -> tuple[Doubles, Doubles]:
-    """An origin and a unit for each column, even one that is constant or empty."""
-    return np.where(low <= high, low, 0.0), np.where(low < high, high - low, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,16 +111,17 @@ class Statistics:
 def _check_range(table: Table, low: Doubles, high: Doubles) -> None:
     from covey.points.arrays import LARGEST_VALUE
 
-    for column in np.flatnonzero(np.maximum(-low, high) > LARGEST_VALUE)[:1]:
-        values = table.values[:, column].astype(np.float64)
-        row = int((np.abs(values) > LARGEST_VALUE).argmax())
-        fault = (
-            "a value is infinite"  # a .npy file gets here unchecked
-            if np.isinf(values[row])
-            else f"{values[row]:.3g} is beyond the limit of {LARGEST_VALUE:g}; rescale that column"
-        )
-        name = quoted(table.columns[column])
-        raise CoveyError(f"{table.name}, {table.where(row)}, column {name}: {fault}")
+    beyond = np.maximum(-low, high) > LARGEST_VALUE
+    if not beyond.any():
+        return
+    column = int(beyond.argmax())
+    values = table.values[:, column].astype(np.float64)
+    row = int((np.abs(values) > LARGEST_VALUE).argmax())
+    fault = f"{values[row]:.3g} is beyond the limit of {LARGEST_VALUE:g}; rescale that column"
+    if np.isinf(values[row]):  # a .npy file gets here unchecked
+        fault = "a value is infinite"
+    name = quoted(table.columns[column])
+    raise CoveyError(f"{table.name}, {table.where(row)}, column {name}: {fault}")
 
 
 def sampled_rows(count: int, width: int) -> Places:

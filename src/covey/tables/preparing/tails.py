@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.tables.preparing.statistics import Doubles, Places
+from covey.tables.preparing.blocks import Doubles, Places
 
 # From the median, a long tail reaches this many times as far as the other side does, at the 2%
 # quantiles. That is 1 for a normal column, 2.8 for a log-normal one of sigma 0.5, and 4.8 for an
@@ -84,7 +84,8 @@ class Fences:
         rows, columns = np.divmod(np.flatnonzero(beyond), numbers.shape[1])
         strays = numbers[rows, columns]
         numbers[rows, columns] = np.clip(strays, self.least[columns], self.greatest[columns])
-        return np.bincount(rows, minlength=len(numbers)) > numbers.shape[1] // _COLUMNS_A_STRAY
+        counts = np.bincount(rows, minlength=len(numbers))
+        return np.asarray(counts > numbers.shape[1] // _COLUMNS_A_STRAY)
 
 
 def middle_width(values: Doubles, outside: float = 0.05) -> float:
@@ -129,8 +130,10 @@ def _fence(values: Doubles, width: float, reach: float) -> tuple[float, float]:
         return np.inf, np.inf
     with np.errstate(over="ignore"):  # a fence past the largest float is no fence
         fence = _quantile(values, 0.95) + reach * width
+    if values[-1] <= fence:
+        return fence, values[-1]
     # Where the middle itself spans several groups, the others are far narrower than it is.
-    for stretch in (width, max(width / 8, 1.5 * _step(values))) if values[-1] > fence else ():
+    for stretch in (width, max(width / 8, 1.5 * _step(values))):
         if len(starts := _groups(values, fence - width, stretch)):
             fence = max(fence, starts[-1] + (1 + reach) * width)
     return fence, values[np.searchsorted(values, fence, side="right") - 1]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from covey.tables.preparing.statistics import Doubles
+from covey.tables.preparing.blocks import Doubles
 from covey.tables.schema import Schema
 
 Term = float | str | None

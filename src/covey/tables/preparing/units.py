@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from covey.tables.preparing.statistics import Doubles, Spread
+from covey.tables.preparing.blocks import Doubles
+from covey.tables.preparing.spread import Spread
 
 _AXES = re.compile(
     r"(\w+[ _.])?([xyz]|lat|lon|lng|long|latitude|longitude|easting|northing)([ _.]\w+)?"

@@ -13,7 +13,7 @@ from covey.errors import CoveyError
 from covey.progress import Progress
 from covey.tables.grid import Grid
 from covey.tables.matching import match_order
-from covey.tables.names import column_names
+from covey.tables.names import tidy_names
 from covey.tables.reading.checks import check_numbers
 from covey.tables.reading.columns.choices import Chosen
 from covey.tables.reading.columns.converting import Converted, convert
@@ -21,7 +21,7 @@ from covey.tables.reading.columns.features import Features
 from covey.tables.reading.columns.kinds import wanted_of
 from covey.tables.reading.columns.labels import choose_label, label_candidates, last_of
 from covey.tables.reading.columns.roles import Roles
-from covey.tables.reading.columns.survey import Column, survey
+from covey.tables.reading.columns.survey import FileColumn, survey
 from covey.tables.reading.options import ReadOptions
 from covey.tables.schema import Schema
 from covey.tables.table import Label, Table
@@ -33,7 +33,7 @@ def grid_table(
     grid: Grid, options: ReadOptions, like: Schema | None = None, progress: Progress | None = None
 ) -> Table:
     """Survey the first rows, read the columns that may matter, and then give each its role."""
-    names = column_names(grid.header)
+    names = tidy_names(grid.header)
     chosen = Chosen.of(grid.name, names, options)
     blocks = (block for block in grid.blocks() if block.height)
     first = next(blocks, None)
@@ -88,7 +88,7 @@ def array_table(
     grid: Grid, array: NDArray[Any], options: ReadOptions, like: Schema | None = None
 ) -> Table:
     """An array's columns are all features unless told otherwise: a guess would read the file."""
-    names = column_names(grid.header)
+    names = tidy_names(grid.header)
     chosen = Chosen.of(grid.name, names, options)
     if chosen.kinds or (like and not like.numeric):
         return grid_table(grid, options, like)
@@ -124,7 +124,7 @@ def _label(names: Sequence[str], chosen: Chosen, data: Converted) -> Label | Non
     return None if chosen.label is None else Label(names[chosen.label], *data.coded(chosen.label))
 
 
-def _as_found(grid: Grid, numbers: Sequence[Column]) -> Grid:
+def _as_found(grid: Grid, numbers: Sequence[FileColumn]) -> Grid:
     """The grid with the decimal mark and the units that its features turned out to have."""
     details, dialect = list(grid.details), grid.dialect
     if any(column.form.decimal == "," for column in numbers):

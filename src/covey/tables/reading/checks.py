@@ -6,12 +6,12 @@ import numpy as np
 
 from covey.errors import CoveyError
 from covey.tables.grid import Grid
-from covey.tables.reading.columns.survey import Column
+from covey.tables.reading.columns.survey import FileColumn
 from covey.tables.table import Table
 from covey.wording import quoted
 
 
-def check_numbers(grid: Grid, columns: Sequence[Column], first_line: int) -> None:
+def check_numbers(grid: Grid, columns: Sequence[FileColumn], first_line: int) -> None:
     """Each cell of these columns is a finite number with one reading, or is missing."""
     faulty = [(column.fault, column) for column in columns if column.fault]
     if faulty:

@@ -23,7 +23,9 @@ def settle_decimals(
     own = _marks(cells, np.repeat(np.arange(count), [len(sample) for sample in samples]), count)
     known = set(own) - {None}
     doubts: dict[int, Cell] = {}
-    for block in blocks if len(known) != 1 and None in own else ():
+    if len(known) == 1 or None not in own:
+        blocks = ()
+    for block in blocks:
         cells = pl.concat(block.drop(LINE).get_columns(), rechunk=False)
         owners = np.repeat(np.arange(count), block.height)
         own = [before or now for before, now in zip(own, _marks(cells, owners, count), strict=True)]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from covey.errors import CoveyError
 from covey.tables.grid import Grid, as_text
 from covey.tables.levels import in_order, tidied
-from covey.tables.names import column_names, find_names
+from covey.tables.names import find_names, tidy_names
 from covey.tables.reading.assembling import array_table, grid_table
 from covey.tables.reading.formats.triangle import read_triangle
 from covey.tables.reading.options import ReadOptions
@@ -119,7 +119,7 @@ def _squared(table: Table) -> Table:
             "distances, or a list of two names and their distance"
         )
     if table.schema.named and table.id_column:
-        places = find_names(column_names(table.texts(table.id_column)), table.columns)
+        places = find_names(tidy_names(table.texts(table.id_column)), table.columns)
         order = [place for place in places if place is not None]
         if len(order) == len(table) and order != sorted(order):
             values = values[:, order]
@@ -127,7 +127,7 @@ def _squared(table: Table) -> Table:
     if halved and not (np.triu(values, 1).any() and np.tril(values, -1).any()):
         values = values + values.T - np.diag(values.diagonal())
     if np.isnan(values).any():
-        values = _mirrored(table.name, column_names(table.columns), values)
+        values = _mirrored(table.name, tidy_names(table.columns), values)
     return replace(table, values=values)
 
 
@@ -142,7 +142,7 @@ def _mirrored(name: str, things: Sequence[str], values: NDArray[np.float64]) -> 
 
 def _of_things(grid: Grid, things: Sequence[str], values: NDArray[np.float64]) -> Table:
     square = _mirrored(grid.name, things, values)
-    return named_rows(grid, things, square, Schema(column_names(things)))
+    return named_rows(grid, things, square, Schema(tidy_names(things)))
 
 
 def _lists_pairs(table: Table) -> bool:

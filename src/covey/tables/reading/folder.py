@@ -14,7 +14,7 @@ from covey.tables.grid import Block, Grid, as_text, numbered
 from covey.tables.names import vector_of
 from covey.tables.reading.assembling import grid_table
 from covey.tables.reading.checks import check_weights
-from covey.tables.reading.formats.columnar import content_of, declared_by, undamaged
+from covey.tables.reading.formats.columnar import content_of, declared_by_types, undamaged
 from covey.tables.reading.formats.parquet import ParquetFile
 from covey.tables.reading.options import ReadOptions
 from covey.tables.reading.source import Source
@@ -161,5 +161,5 @@ def _sample_grid(name: str, parts: Sequence[PartFile], sample: pl.DataFrame) -> 
             f"{len(lacking):,} of {len(parts):,} files, such as {lacking[0].path.name}, lack "
             f"{listed(absent)}; their rows have gaps there"
         ] = None
-    declared = replace(grid.declared, contents=declared_by(sample.schema).contents)
+    declared = replace(grid.declared, contents=declared_by_types(sample.schema).contents)
     return replace(grid, name=name, blocks=blocks, declared=declared)

@@ -12,7 +12,7 @@ from covey.errors import CoveyError
 from covey.tables.grid import Declared, Grid, numbered
 from covey.tables.levels import coded
 from covey.tables.matching import match_names, match_order
-from covey.tables.names import column_names, find_names
+from covey.tables.names import find_names, tidy_names
 from covey.tables.reading.assembling import grid_table
 from covey.tables.reading.options import ReadOptions
 from covey.tables.schema import Schema
@@ -25,7 +25,7 @@ def transposed(table: Table) -> Table:
     if not table.schema.numeric:
         raise CoveyError(f"{table.name}: only columns of numbers can be transposed")
     ids = table.texts(table.id_column) if table.id_column else [""] * len(table)
-    columns = column_names([name.strip() or f"row{at}" for at, name in enumerate(ids, 1)])
+    columns = tidy_names([name.strip() or f"row{at}" for at, name in enumerate(ids, 1)])
     schema = Schema(columns, named=table.id_column is not None)
     values: Any = table.values.T
     values = values.tocsr() if table.sparse else np.ascontiguousarray(values)

@@ -11,7 +11,7 @@ from covey.errors import CoveyError
 from covey.tables.grid import LINE, Grid
 from covey.tables.levels import coded
 from covey.tables.matching import match_names, match_order
-from covey.tables.names import column_names
+from covey.tables.names import tidy_names
 from covey.tables.reading.columns.choices import Chosen
 from covey.tables.reading.options import ReadOptions
 from covey.tables.schema import Schema
@@ -38,7 +38,7 @@ def sparse_table(
     grid: Grid, cells: SparseCells, options: ReadOptions, like: Schema | None
 ) -> Table:
     """Every column of numbers is a feature, unless the user says otherwise."""
-    names = column_names(grid.header)
+    names = tidy_names(grid.header)
     chosen = Chosen.of(grid.name, names, options)
     if options.label is None:
         chosen = replace(chosen, label=grid.declared.label)

@@ -11,25 +11,25 @@ from covey.distances import Distance
 from covey.errors import CoveyError
 from covey.preparation import Preparation
 from covey.tables.matching import match_names
-from covey.tables.names import column_names
+from covey.tables.names import tidy_names
 from covey.tables.preparing.aligning import as_matrix, frame_names, matched_rows
-from covey.tables.preparing.missing import assign_rows, gapped_rows
+from covey.tables.preparing.blocks import Doubles, gapped_rows
+from covey.tables.preparing.missing import assign_rows
 from covey.tables.preparing.planning import with_donors
 from covey.tables.preparing.preprocessor import Preprocessor
 from covey.tables.preparing.scaling import Scaling
-from covey.tables.preparing.statistics import Doubles, extremes, row_blocks, sampled_rows
-from covey.tables.preparing.terms import own_terms
+from covey.tables.preparing.spread import extremes
+from covey.tables.preparing.statistics import sampled_rows
 from covey.tables.saving.model_file import Saved, read_model, write_model
+from covey.tables.saving.novelty import range_notices, unseen_notices
 from covey.tables.schema import Schema
 from covey.tables.table import Table
-from covey.wording import counted, listed, quoted
+from covey.wording import counted, listed
 
 if TYPE_CHECKING:
     from covey.clustering import Clustering
+    from covey.points.arrays import Data
 
-# A value is far if it lies this many times the fitted range beyond that range.
-_FAR = 2.0
-_SHRUNKEN = 20.0
 _FILLED = {
     "estimate": "had those values estimated",
     "omit": "went by the other columns",
@@ -52,7 +52,11 @@ class Model(Saved):
 
     @classmethod
     def of(
-        cls, clustering: "Clustering", data: Any = None, *, scaling: Scaling | None = None
+        cls,
+        clustering: "Clustering",
+        data: "Data | Table | None" = None,
+        *,
+        scaling: Scaling | None = None,
     ) -> "Model":
         """The model of a clustering of `data`: a table, frame or array in its original units.
 
@@ -64,7 +68,7 @@ class Model(Saved):
             model: Model = clustering.origin.model
             return model
         names = frame_names(data) or clustering.columns
-        schema = Schema(names or column_names([""] * width), names is not None)
+        schema = Schema(names or tidy_names([""] * width), names is not None)
         scale: Any = scaling.method if scaling else "none"
         if _is_sparse(data):
             schema, data = data.schema if isinstance(data, Table) else schema, None
@@ -134,16 +138,16 @@ class Model(Saved):
             )
         return self.centers[:, places] if places else self.centers
 
-    def predict(self, rows: Any, threads: int | None = None) -> NDArray[np.intp]:
+    def predict(self, rows: "Data | Table", threads: int | None = None) -> NDArray[np.intp]:
         """Each row's cluster, from 0. Tables and frames are matched by column name."""
         return self.assign(rows, threads).labels
 
-    def assign(self, rows: Any, threads: int | None = None) -> Prediction:
+    def assign(self, rows: "Data | Table", threads: int | None = None) -> Prediction:
         """Each row's cluster and distance, with notices on missing, new and far-off values."""
         if _is_sparse(rows):
             return self._assign_sparse(rows, threads)
         values = matched_rows(self.schema, rows)
-        notices = self._range_notices(values) + self._unseen_notices(values)
+        notices = range_notices(self, values) + unseen_notices(self, values)
         if gapped := int(gapped_rows(values).sum()):
             how = _FILLED[self.preprocessor.preparation.missing]
             notices.append(f"{counted(gapped, 'row')} with missing values {how}")
@@ -163,52 +167,6 @@ class Model(Saved):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write model.json, whole or not at all. `load_model` reads it back."""
         write_model(self, path)
-
-    def _unseen_notices(self, values: NDArray[Any]) -> list[str]:
-        return [
-            f"{counted(count, 'row')} had a value of {quoted(self.columns[at])} that the model "
-            "never saw, which counts as a rare one"
-            for at in (coding.column for coding in self.preprocessor.codings)
-            if (count := int(np.count_nonzero(values[:, at] >= len(self.schema.levels[at]))))
-        ]
-
-    def _range_notices(self, values: NDArray[Any]) -> list[str]:
-        """Other units show as values far outside the fitted range, or all shrunk toward 0."""
-        if self.distance.squared or not len(values) or self.low is None or self.high is None:
-            return []
-        low, high = extremes(values)
-        measured = np.array([kind in ("number", "date") for kind in self.schema.kinds])
-        span = self.high - self.low
-        reach = _FAR * np.where(span > 0, span, np.abs(self.high))
-        reach[~measured] = np.inf
-        below, above = self.low - reach, self.high + reach
-        notices = []
-        if (far := np.flatnonzero((low < below) | (high > above))).size:
-            blocks = row_blocks(values)
-            count = sum(int(((rows < below) | (rows > above)).any(axis=1).sum()) for rows in blocks)
-            notices.append(
-                f"{count:,} of {counted(len(values), 'row')} {'lies' if count == 1 else 'lie'} far "
-                f"outside the model: {self._compared(far, low, high)}; are the units the same?"
-            )
-        largest, fitted = np.maximum(-low, high), np.maximum(-self.low, self.high)
-        outside = measured & ((high < self.low) | (low > self.high))
-        shrunken = np.flatnonzero(outside & (largest > 0) & (_SHRUNKEN * largest < fitted))
-        if shrunken.size and not far.size:
-            notices.append(
-                f"the rows lie far outside the model: {self._compared(shrunken, low, high)}; "
-                "are the units the same?"
-            )
-        return notices
-
-    def _compared(self, places: NDArray[np.intp], low: NDArray[Any], high: NDArray[Any]) -> str:
-        at, others = places[0], [self.columns[place] for place in places[1:]]
-        ends = own_terms(self.schema, np.array([low, high, self.low, self.high]), [at])[0]
-        least, most, before, after = (end if isinstance(end, str) else f"{end:.6g}" for end in ends)
-        likewise = f" (likewise {listed(others)})" if others else ""
-        return (
-            f"{quoted(self.columns[at])} runs from {least} to {most}, where the model saw "
-            f"{before} to {after}{likewise}"
-        )
 
     def __repr__(self) -> str:
         scale = self.preprocessor.scale

@@ -14,8 +14,8 @@ from covey.distances import Distance
 from covey.errors import CoveyError, one_of, whole_number
 from covey.immutable import Immutable
 from covey.linkages import LINKAGES
+from covey.tables.preparing.blocks import Doubles
 from covey.tables.preparing.preprocessor import Preprocessor, Shares
-from covey.tables.preparing.statistics import Doubles
 from covey.tables.reading.source import Source
 from covey.tables.saving.fields import PACKED_TYPES, Fields, numbers, plain, unpacked
 from covey.tables.saving.preprocessor_fields import fields_of, preprocessor_of, scaling_of

@@ -46,7 +46,7 @@ def preprocessor_of(fields: Fields, keeps_codes: bool) -> Preprocessor:
         raise ValueError("categories does not code each category column")
     made = Preprocessor(
         schema,
-        Preparation(*(asked[key] for key in ("scale", "missing", "skew", "outliers"))),
+        Preparation(**{key: asked[key] for key in ("scale", "missing", "skew", "outliers")}),
         logs=None if fields["logs"] is None else _logs(fields["logs"], count),
         fences=None if fields["fences"] is None else _fences(fields["fences"], count),
         scaling=None if fields["scaling"] is None else scaling_of(fields["scaling"], count),

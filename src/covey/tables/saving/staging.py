@@ -128,7 +128,9 @@ class Outputs:
 
     def _finish_moving(self) -> None:
         """Once one file has moved, the rest follow, even after Ctrl-C."""
-        for path, staged in self._staged.items() if self._moving else ():
+        if not self._moving:
+            return
+        for path, staged in self._staged.items():
             if staged.content.exists():
                 self._current = staged.given
                 staged.content.replace(path)

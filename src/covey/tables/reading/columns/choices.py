@@ -8,7 +8,7 @@ from covey.errors import CoveyError
 from covey.tables.grid import Grid
 from covey.tables.matching import match_names
 from covey.tables.names import folded, resolve, vector_of
-from covey.tables.reading.columns.survey import Column
+from covey.tables.reading.columns.survey import FileColumn
 from covey.tables.reading.options import ReadOptions
 from covey.tables.schema import Kind, Schema
 from covey.wording import counted, listed, quoted
@@ -47,7 +47,7 @@ class Chosen:
         kinds: dict[int, Kind] = {at: "category" for at in categories if at not in ignored}
         return cls(features, ignored, label, weights, kinds)
 
-    def like(self, schema: Schema, grid: Grid, columns: Sequence[Column]) -> "Chosen":
+    def like(self, schema: Schema, grid: Grid, columns: Sequence[FileColumn]) -> "Chosen":
         """With the schema's features and kinds, unless only the values can tell which they are."""
         features = self.features
         if features is None and grid.named:
@@ -79,7 +79,7 @@ class Chosen:
         return {*self.ignored, *(self.features or ()), *self.kinds, self.label, self.weights}
 
 
-def _by_name(schema: Schema, grid: Grid, columns: Sequence[Column]) -> list[int] | None:
+def _by_name(schema: Schema, grid: Grid, columns: Sequence[FileColumn]) -> list[int] | None:
     """An element such as emb[3] is in the column emb, unless the file has it on its own."""
     names = [column.name for column in columns]
     vectors = {column.name for column in columns if column.content == "vector"}

@@ -15,7 +15,7 @@ from covey.tables.grid import LINE, Block, Grid, as_text
 from covey.tables.levels import coded
 from covey.tables.reading import limits
 from covey.tables.reading.columns.dates import Dates
-from covey.tables.reading.columns.survey import Column
+from covey.tables.reading.columns.survey import FileColumn
 from covey.tables.reading.columns.vectors import Vectors, read_vectors
 from covey.tables.reading.numbers import NumberFormat, parse
 
@@ -27,9 +27,9 @@ _FIRST_ROWS = 2000
 class Wanted:
     """The columns to read in each way. One may be read as numbers and as levels too."""
 
-    numbers: Sequence[Column]
-    levels: Sequence[Column]  # categories, yes and no, and classes
-    cells: Sequence[Column]  # dates and vectors, which are made sense of as a whole
+    numbers: Sequence[FileColumn]
+    levels: Sequence[FileColumn]  # categories, yes and no, and classes
+    cells: Sequence[FileColumn]  # dates and vectors, which are made sense of as a whole
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ def _typed(grid: Grid, wanted: Wanted) -> Iterator[Block] | None:
     return grid.typed_blocks({c.index for c in numbers if c.plain and c.form.decimal == "."})
 
 
-def _numbers(block: Block, columns: Sequence[Column]) -> NDArray[np.float64]:
+def _numbers(block: Block, columns: Sequence[FileColumn]) -> NDArray[np.float64]:
     """(columns, rows) values. Columns of one form go together, to spare a call for each."""
     by_form: dict[NumberFormat | None, list[int]] = defaultdict(list)
     every, cells = block.get_columns(), []
@@ -152,7 +152,7 @@ def _numbers(block: Block, columns: Sequence[Column]) -> NDArray[np.float64]:
 
 
 def _read(
-    block: Block, group: Sequence[Column], cells: pl.Series, form: NumberFormat | None
+    block: Block, group: Sequence[FileColumn], cells: pl.Series, form: NumberFormat | None
 ) -> NDArray[np.float64]:
     """Also notes on each column how many cells are numbers, and how many are not."""
     values, faults = parse(cells, form) if form else (cells.to_numpy(), np.empty(0, np.intp))

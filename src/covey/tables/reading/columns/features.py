@@ -16,7 +16,7 @@ from covey.tables.reading.columns.choices import Chosen
 from covey.tables.reading.columns.converting import Converted
 from covey.tables.reading.columns.dates import read_dates
 from covey.tables.reading.columns.kinds import holds_codes
-from covey.tables.reading.columns.survey import Column
+from covey.tables.reading.columns.survey import FileColumn
 from covey.tables.schema import Kind, Schema
 from covey.wording import counted, listed, quoted
 
@@ -27,7 +27,7 @@ _TRUTH = {word: float(truth) for pair in TRUTHS for truth, word in enumerate(pai
 class _Feature:
     """One of the file's columns, ready to cluster."""
 
-    column: Column
+    column: FileColumn
     kind: Kind = "number"
     values: NDArray[Any] | None = None  # None: among the converted numbers; 2-D: vectors
     levels: tuple[str, ...] = ()
@@ -48,7 +48,7 @@ class Features:
     like: Schema | None
     day_first: bool | None
 
-    def assemble(self, columns: Sequence[Column]) -> tuple[NDArray[Any], Schema]:
+    def assemble(self, columns: Sequence[FileColumn]) -> tuple[NDArray[Any], Schema]:
         features: list[_Feature] = []
         names: list[str] = []
         for column in columns:
@@ -90,7 +90,7 @@ class Features:
             )
         return replace(schema, columns=like.columns, named=like.named, kinds=like.kinds)
 
-    def _feature(self, column: Column, known: tuple[str, ...] | None) -> _Feature:
+    def _feature(self, column: FileColumn, known: tuple[str, ...] | None) -> _Feature:
         index, data = column.index, self.data
         kind = self.chosen.kinds.get(index)
         if column.content == "other":
@@ -118,7 +118,7 @@ class Features:
             levels, codes = coded(data.cells[index], known, data.literal)
         return _Feature(column, "category", np.where(codes < 0, np.nan, codes), levels)
 
-    def _truths(self, column: Column, spelled: tuple[str, ...] | None) -> _Feature:
+    def _truths(self, column: FileColumn, spelled: tuple[str, ...] | None) -> _Feature:
         levels, codes = self.data.coded(column.index)
         truths = np.array([*(_TRUTH.get(level.casefold(), -1) for level in levels), np.nan])[codes]
         if (truths < 0).any():
@@ -126,7 +126,7 @@ class Features:
             self._stop(column, row, f"{quoted(levels[codes[row]])} is neither yes nor no")
         return _Feature(column, "boolean", truths, spelled or ())
 
-    def _dates(self, column: Column) -> _Feature:
+    def _dates(self, column: FileColumn) -> _Feature:
         cells = self.data.cells[column.index]
         dates = self.data.dates.get(column.index) or read_dates(cells, self.day_first)
         if dates.fault is not None:
@@ -138,9 +138,9 @@ class Features:
             )
         return _Feature(column, "date", dates.days, day_first=dates.day_first)
 
-    def _place(self, column: Column, row: int) -> str:
+    def _place(self, column: FileColumn, row: int) -> str:
         line = self.data.lines[row]
         return f"{self.grid.name}, {self.grid.unit} {line}, column {quoted(column.name)}"
 
-    def _stop(self, column: Column, row: int, fault: str) -> NoReturn:
+    def _stop(self, column: FileColumn, row: int, fault: str) -> NoReturn:
         raise CoveyError(f"{self._place(column, row)}: {fault}. {column.remedy}")

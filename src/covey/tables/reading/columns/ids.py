@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from covey.errors import CoveyError
 from covey.tables.grid import Grid
 from covey.tables.reading.columns.converting import Converted
-from covey.tables.reading.columns.survey import Column
+from covey.tables.reading.columns.survey import FileColumn
 from covey.wording import listed, quoted
 
 # Things that are given numbers. A column of whole numbers named for one of the first kind holds
@@ -58,13 +58,13 @@ _FEWEST_ROWS = 8  # below this, 1, 2, 3 may well be measurements
 _FEWEST_GROUPS = 13  # up to this, they may be months, or the points of a scale
 
 
-def is_named_id(column: Column) -> bool:
+def is_named_id(column: FileColumn) -> bool:
     return bool(_SURE.fullmatch(" ".join(column.words)))
 
 
 def find_ids(
-    grid: Grid, columns: Sequence[Column], data: Converted, notices: list[str] | None
-) -> list[Column]:
+    grid: Grid, columns: Sequence[FileColumn], data: Converted, notices: list[str] | None
+) -> list[FileColumn]:
     """The ids among these columns of numbers. Without `notices`, a doubt is passed over."""
     # In a table of genes or words, ids stand at the edges, and PID or "user" inside it is a count.
     judged = columns if len(columns) <= _WIDE else [*columns[:_EDGE], *columns[-_EDGE:]]
@@ -102,11 +102,13 @@ def is_whole(values: NDArray[np.float64]) -> bool:
     )
 
 
-def _is_measure(column: Column) -> bool:
+def _is_measure(column: FileColumn) -> bool:
     return bool(_MEASURE.search(" ".join(column.words)))
 
 
-def _named_as_id(grid: Grid, column: Column, data: Converted, others: Sequence[Column]) -> bool:
+def _named_as_id(
+    grid: Grid, column: FileColumn, data: Converted, others: Sequence[FileColumn]
+) -> bool:
     name = " ".join(column.words)
     unnamed = grid.named and column.index == 0 and not grid.header[0].strip()
     padded = all(map(str.isdecimal, column.sample)) and any(
@@ -134,14 +136,14 @@ def _named_as_id(grid: Grid, column: Column, data: Converted, others: Sequence[C
     return (column.index == 0 or name in ("index", "key")) and _all_differ(column, data)
 
 
-def _counts_within_groups(column: Column, data: Converted) -> bool:
+def _counts_within_groups(column: FileColumn, data: Converted) -> bool:
     """Whether it goes 1, 2, 3, ... and starts again, in runs too long to be months."""
     values = data.first(column.index)
     starts = np.flatnonzero(np.diff(values, prepend=-9) != 1)
     return 1 < len(starts) <= len(values) / _FEWEST_GROUPS and bool((values[starts] <= 1).all())
 
 
-def _groups_in_order(column: Column, data: Converted) -> int:
+def _groups_in_order(column: FileColumn, data: Converted) -> int:
     """How many values the column runs through, if the rows are sorted by it; else 0."""
     if (np.diff(data.first(column.index)) < 0).any():
         return 0
@@ -149,7 +151,7 @@ def _groups_in_order(column: Column, data: Converted) -> int:
     return 1 + int(np.count_nonzero(steps)) if (steps >= 0).all() else 0
 
 
-def _numbers_groups(column: Column, data: Converted) -> bool:
+def _numbers_groups(column: FileColumn, data: Converted) -> bool:
     """Whether it goes 1, 1, 2, 2, 2, 3, ..., as the id of a thing with several rows does."""
     if column.index or _is_measure(column) or data.first(0)[:1].tolist() != [1]:
         return False
@@ -157,7 +159,7 @@ def _numbers_groups(column: Column, data: Converted) -> bool:
     return _FEWEST_GROUPS <= groups == data.column(0)[-1]
 
 
-def _all_differ(column: Column, data: Converted) -> bool:
+def _all_differ(column: FileColumn, data: Converted) -> bool:
     first = data.first(column.index)
     if len(set(first.tolist())) < len(first) or column.numbers < data.rows:
         return False
@@ -165,7 +167,7 @@ def _all_differ(column: Column, data: Converted) -> bool:
     return bool(np.diff(values).min(initial=1) > 0 or np.diff(np.sort(values)).all())
 
 
-def _counts_rows(column: Column, data: Converted) -> bool:
+def _counts_rows(column: FileColumn, data: Converted) -> bool:
     first = data.first(column.index)
     if not len(first) or (np.diff(first) != 1).any() or 1800 <= first[0] <= 2200:
         return False
@@ -173,7 +175,7 @@ def _counts_rows(column: Column, data: Converted) -> bool:
     return counter and bool((np.diff(data.column(column.index)) == 1).all())
 
 
-def _is_key(column: Column, data: Converted) -> bool:
+def _is_key(column: FileColumn, data: Converted) -> bool:
     """Whether the values all differ, though they lie too close for that to be chance."""
     if "year" in column.words or not _all_differ(column, data):
         return False
@@ -189,11 +191,11 @@ def _is_key(column: Column, data: Converted) -> bool:
 
 
 def _long_serials(
-    grid: Grid, columns: Sequence[Column], data: Converted, stop: bool
-) -> list[Column]:
+    grid: Grid, columns: Sequence[FileColumn], data: Converted, stop: bool
+) -> list[FileColumn]:
     """Long numbers that are not round, beside nothing of their size, as account numbers are."""
     sizes = data.sizes([column.index for column in columns])
-    long = [columns[at] for at in np.flatnonzero(sizes >= 1e4)]
+    long = [columns[at] for at in np.flatnonzero(sizes >= 1e4).tolist()]
     if len(long) != 1 or (grid.named and _is_measure(long[0])):
         return []
     column = long[0]

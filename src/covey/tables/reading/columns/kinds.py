@@ -8,7 +8,7 @@ from covey.tables.reading.columns.choices import Chosen
 from covey.tables.reading.columns.converting import Converted, Wanted
 from covey.tables.reading.columns.dates import SERIALS
 from covey.tables.reading.columns.ids import is_named_id
-from covey.tables.reading.columns.survey import Column
+from covey.tables.reading.columns.survey import FileColumn
 from covey.tables.reading.options import ReadOptions
 
 Reading = Literal["numbers", "levels", "dates", "vectors"]
@@ -30,13 +30,13 @@ _EVENT = re.compile(
 _MOST_CODES = 60
 
 
-def is_named_code(column: Column) -> bool:
+def is_named_code(column: FileColumn) -> bool:
     name = " ".join(column.words)
     coded = _CODE.fullmatch(name) or (name.endswith(" code") and not is_named_id(column))
     return bool(coded) and not _COUNT.search(name) and not column.fractional
 
 
-def holds_codes(column: Column, data: Converted) -> bool:
+def holds_codes(column: FileColumn, data: Converted) -> bool:
     """Whether a column of numbers is named like a category, and has a few whole ones."""
     if column.index not in data.cells or not is_named_code(column):
         return False
@@ -44,7 +44,7 @@ def holds_codes(column: Column, data: Converted) -> bool:
     return len(levels) <= min(_MOST_CODES, data.rows // 2) and all(map(str.isdecimal, levels))
 
 
-def is_named_date(column: Column) -> bool:
+def is_named_date(column: FileColumn) -> bool:
     words = column.words
     if _DATE_WORDS.intersection(words[-1:]):
         return not {"to", "since"}.intersection(words)
@@ -54,7 +54,7 @@ def is_named_date(column: Column) -> bool:
     return days[0] >= 1 and SERIALS[0] <= days[len(days) // 10] and days[-1] < SERIALS[1]
 
 
-def readings(column: Column, chosen: Chosen, options: ReadOptions) -> set[Reading]:
+def readings(column: FileColumn, chosen: Chosen, options: ReadOptions) -> set[Reading]:
     """The ways in which a feature, or a column that may become one, needs to be read."""
     content, kind = column.content, chosen.kinds.get(column.index)
     picked = not chosen.is_free(column.index)
@@ -83,7 +83,10 @@ def readings(column: Column, chosen: Chosen, options: ReadOptions) -> set[Readin
 
 
 def wanted_of(
-    columns: Sequence[Column], chosen: Chosen, options: ReadOptions, classes: Sequence[Column]
+    columns: Sequence[FileColumn],
+    chosen: Chosen,
+    options: ReadOptions,
+    classes: Sequence[FileColumn],
 ) -> Wanted:
     """What to read of each column, given those that are or may be the label."""
     ways = {

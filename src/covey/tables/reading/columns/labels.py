@@ -8,7 +8,7 @@ import numpy as np
 from covey.tables.grid import Grid
 from covey.tables.reading.columns.converting import Converted
 from covey.tables.reading.columns.ids import is_named_id, is_whole
-from covey.tables.reading.columns.survey import Column
+from covey.tables.reading.columns.survey import FileColumn
 
 _CLASS_NAMES = re.compile(
     r"(true|ground ?truth|gold)?(class(es)?|labels?|target|species|cluster)(id|label|name)?"
@@ -20,11 +20,11 @@ _MOST_CLASSES = 1000
 _MOST_OUTCOMES = 20
 
 
-def is_named_label(column: Column) -> bool:
+def is_named_label(column: FileColumn) -> bool:
     return bool(_CLASS_NAMES.fullmatch("".join(column.words)))
 
 
-def label_candidates(grid: Grid, columns: Sequence[Column], picked: bool) -> list[Column]:
+def label_candidates(grid: Grid, columns: Sequence[FileColumn], picked: bool) -> list[FileColumn]:
     """The columns whose values `choose_label` must see. `picked`: the user named the features."""
     columns = [c for c in columns if c.content in ("number", "boolean", "nominal", "text")]
     columns = [c for c in columns if c.index not in grid.declared.left_out]
@@ -40,11 +40,11 @@ def label_candidates(grid: Grid, columns: Sequence[Column], picked: bool) -> lis
 
 
 def choose_label(
-    grid: Grid, candidates: Sequence[Column], data: Converted, last: Column | None
+    grid: Grid, candidates: Sequence[FileColumn], data: Converted, last: FileColumn | None
 ) -> int | None:
     """The best attested candidate. An earlier clustering gives way to real classes."""
 
-    def count(column: Column) -> int:
+    def count(column: FileColumn) -> int:
         return len(data.coded(column.index)[0])
 
     classes = [c for c in candidates if 1 < count(c) <= _MOST_CLASSES and _recur(c, data)]
@@ -63,7 +63,7 @@ def choose_label(
     return ranked[0].index if ranked else None
 
 
-def last_of(grid: Grid, columns: Sequence[Column]) -> Column | None:
+def last_of(grid: Grid, columns: Sequence[FileColumn]) -> FileColumn | None:
     """The last of the table's own columns: not an empty one, an index, or an earlier result."""
     own = (c for c in reversed(columns) if c.index not in grid.declared.left_out)
     return next(
@@ -71,11 +71,11 @@ def last_of(grid: Grid, columns: Sequence[Column]) -> Column | None:
     )
 
 
-def _is_earlier_result(column: Column) -> bool:
+def _is_earlier_result(column: FileColumn) -> bool:
     return bool(re.fullmatch(r"cluster(_\d+)?", column.name.casefold()))
 
 
-def class_notices(last: Column, data: Converted) -> list[str]:
+def class_notices(last: FileColumn, data: Converted) -> list[str]:
     """In a file without names, a last column of a few whole numbers may be classes, or not."""
     if not is_whole(data.first(last.index)):
         return []
@@ -88,20 +88,20 @@ def class_notices(last: Column, data: Converted) -> list[str]:
     ]
 
 
-def _is_named(grid: Grid, column: Column) -> bool:
+def _is_named(grid: Grid, column: FileColumn) -> bool:
     beside_x = grid.format == "npz" and column.name == "y"  # as scikit-learn names them
     return (beside_x or is_named_label(column)) and not column.fractional
 
 
-def _is_outcome(column: Column) -> bool:
+def _is_outcome(column: FileColumn) -> bool:
     return bool(_OUTCOME_NAMES.fullmatch("".join(column.words))) and not column.fractional
 
 
-def _may_be_classes(column: Column) -> bool:
+def _may_be_classes(column: FileColumn) -> bool:
     return column.repeats and not is_named_id(column)
 
 
-def _recur(column: Column, data: Converted) -> bool:
+def _recur(column: FileColumn, data: Converted) -> bool:
     """Whether a class has two rows or more on average; a handful of rows need only one repeat."""
     levels, codes = data.coded(column.index)
     present = int((codes >= 0).sum())

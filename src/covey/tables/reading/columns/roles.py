@@ -15,7 +15,7 @@ from covey.tables.reading.columns.dates import read_dates
 from covey.tables.reading.columns.ids import find_ids, is_named_id, is_whole
 from covey.tables.reading.columns.kinds import holds_codes, is_named_code, is_named_date
 from covey.tables.reading.columns.labels import class_notices, is_named_label
-from covey.tables.reading.columns.survey import Column
+from covey.tables.reading.columns.survey import FileColumn
 from covey.tables.reading.options import ReadOptions
 from covey.tables.schema import Schema
 from covey.wording import listed
@@ -38,7 +38,7 @@ class Roles:
     """Settles the features of one grid. `reasons` has why each column so far was left out."""
 
     grid: Grid
-    columns: Sequence[Column]
+    columns: Sequence[FileColumn]
     data: Converted
     options: ReadOptions
     reasons: dict[int, str] = field(default_factory=dict)
@@ -64,7 +64,7 @@ class Roles:
         self._tell_of_numerals(free)
         return sorted([*chosen.kinds, *(c.index for c in free if c.index not in self.reasons)])
 
-    def _why_not_numbers(self, column: Column) -> str | None:
+    def _why_not_numbers(self, column: FileColumn) -> str | None:
         if why := self.grid.declared.left_out.get(column.index):
             return why
         if column.content in ("date", "vector", "other"):
@@ -78,7 +78,7 @@ class Roles:
             return "id"
         return "name" if 1 < len(column.sample) == len(set(column.sample)) else "text"
 
-    def _set_aside(self, columns: Sequence[Column], asking: bool) -> None:
+    def _set_aside(self, columns: Sequence[FileColumn], asking: bool) -> None:
         """Leave out those of the columns of numbers that are not measurements."""
         self.reasons |= {c.index: "empty" for c in columns if not c.numbers + c.faults}
         filled = [column for column in columns if column.index not in self.reasons]
@@ -96,7 +96,7 @@ class Roles:
         if unnamed and last in filled and last not in ids:
             self.notices += class_notices(last, self.data)
 
-    def _admit(self, columns: Sequence[Column]) -> None:
+    def _admit(self, columns: Sequence[FileColumn]) -> None:
         """Take in the categories and dates, and leave out what only keeps the books."""
         for column in columns:
             if column.index in self.grid.declared.left_out:
@@ -116,7 +116,7 @@ class Roles:
         if all(column.index in self.reasons for column in columns):  # as a single row would be
             self.reasons = {at: why for at, why in self.reasons.items() if why != "constant"}
 
-    def _why_no_date(self, column: Column) -> str | None:
+    def _why_no_date(self, column: FileColumn) -> str | None:
         if column.index not in self.data.cells:
             return "date"
         dates = read_dates(self.data.cells[column.index], self.options.day_first)
@@ -133,7 +133,7 @@ class Roles:
             )
         return None if dates.doubt is None and dates.fault is None else "date"
 
-    def _why_no_category(self, column: Column) -> str | None:
+    def _why_no_category(self, column: FileColumn) -> str | None:
         if column.index not in self.data.cells:
             return "text"
         levels, codes = self.data.coded(column.index)
@@ -150,7 +150,7 @@ class Roles:
         wordy = sum(len(level.split()) for level in levels) > _MOST_WORDS * len(levels)
         return "text" if wordy and len(levels) > 10 else None
 
-    def _why_bookkeeping(self, column: Column) -> str | None:
+    def _why_bookkeeping(self, column: FileColumn) -> str | None:
         recording = _RECORDING.fullmatch(" ".join(column.words))
         if column.index in self.data.dates:
             values = self.data.dates[column.index].days
@@ -167,7 +167,7 @@ class Roles:
         few = recording and is_whole(values) and len(np.unique(values)) <= _MOST_RECORDINGS
         return "bookkeeping" if few else None
 
-    def _leave_out_labels_and_blanks(self, columns: Sequence[Column]) -> None:
+    def _leave_out_labels_and_blanks(self, columns: Sequence[FileColumn]) -> None:
         usable = [column for column in columns if column.index not in self.reasons]
         if self.options.label is not False:
             labels = [c for c in usable if c.content != "number" and is_named_label(c)]
@@ -181,14 +181,14 @@ class Roles:
                 "to cluster on such a column, list it in --columns"
             )
 
-    def _present(self, column: Column) -> int:
+    def _present(self, column: FileColumn) -> int:
         if column.index in self.data.dates:
             return int(np.isfinite(self.data.dates[column.index].days).sum())
         if column.index in self.data.order:
             return column.numbers + column.faults
         return int(np.count_nonzero(self.data.coded(column.index)[1] >= 0))
 
-    def _choose_vectors(self, columns: Sequence[Column]) -> None:
+    def _choose_vectors(self, columns: Sequence[FileColumn]) -> None:
         """A long vector is what the file is about, and the columns beside it only describe it."""
         found = {c: self.data.vectors(c.index) for c in columns if c.content == "vector"}
         # Lists of whole numbers are tags or tokens, unless they are even and nothing else is there.
@@ -209,7 +209,7 @@ class Roles:
         if long:
             self.reasons |= {column.index: "beside the vectors" for column in others}
 
-    def _tell_of_numerals(self, columns: Sequence[Column]) -> None:
+    def _tell_of_numerals(self, columns: Sequence[FileColumn]) -> None:
         """Numbers that the file calls text may be measurements that a tool mistook."""
         left = [c for c in columns if self.reasons.get(c.index) in ("text", "name") and c.sample]
         declared = [c for c in left if c.numerals and c.index in self.grid.declared.contents]

@@ -28,7 +28,7 @@ _PLAIN = re.compile(r"(?:[-+]?(?:\d+\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?\n)*+", re.AS
 
 
 @dataclass(eq=False)
-class Column:
+class FileColumn:
     """One of the file's columns. The counts grow as `convert` reads on."""
 
     index: int
@@ -62,7 +62,9 @@ class Column:
         return len(self.sample) < 100 or len(set(self.sample)) < 0.9 * len(self.sample)
 
 
-def survey(grid: Grid, first: Block, names: Sequence[str], options: ReadOptions) -> list[Column]:
+def survey(
+    grid: Grid, first: Block, names: Sequence[str], options: ReadOptions
+) -> list[FileColumn]:
     """Each column's content and number format."""
     decimal = options.decimal
     top = first.head(min(_SAMPLE_ROWS, max(10, _SAMPLE_CELLS // len(names))))
@@ -70,7 +72,7 @@ def survey(grid: Grid, first: Block, names: Sequence[str], options: ReadOptions)
     for index, (name, cells) in enumerate(zip(names, top.get_columns(), strict=False)):
         declared = grid.declared.contents.get(index)
         if declared in ("vector", "other"):
-            columns.append(Column(index, name, declared, [], numerals=False))
+            columns.append(FileColumn(index, name, declared, [], numerals=False))
             continue
         if cells.null_count() == len(cells):  # its first values may lie further down
             cells = first[str(index)].drop_nulls().head(top.height)
@@ -85,10 +87,10 @@ def survey(grid: Grid, first: Block, names: Sequence[str], options: ReadOptions)
     return columns
 
 
-def _judged(index: int, name: str, cells: pl.Series, declared: Content | None) -> Column:
+def _judged(index: int, name: str, cells: pl.Series, declared: Content | None) -> FileColumn:
     texts = [cell.strip() for cell in as_text(cells).to_list() if cell]
     if _are_plain(texts):  # as most are, which matters when there are thousands of columns
-        return Column(index, name, declared or "number", texts, numerals=True, plain=True)
+        return FileColumn(index, name, declared or "number", texts, numerals=True, plain=True)
     sample = [cell for cell in texts if kind_of(cell) not in ("blank", "missing")]
     kinds = Counter(map(kind_of, sample))
     numerals = 2 * (kinds["number"] + kinds["score"] + kinds["typo"]) >= len(sample)
@@ -104,8 +106,8 @@ def _judged(index: int, name: str, cells: pl.Series, declared: Content | None) -
     elif kinds["text"] and _are_codes(sample):
         content, numerals = "text", False
     if declared == "text" and content in ("date", "boolean", "vector"):
-        return Column(index, name, content, sample, numerals)
-    return Column(index, name, declared or content, sample, numerals, _are_plain(sample))
+        return FileColumn(index, name, content, sample, numerals)
+    return FileColumn(index, name, declared or content, sample, numerals, _are_plain(sample))
 
 
 def _are_plain(cells: Sequence[str]) -> bool:
@@ -120,7 +122,7 @@ def _are_codes(sample: Sequence[str]) -> bool:
     return whole and codes > 1 and 2 * codes > len(lettered)
 
 
-def _are_bands(column: Column) -> bool:
+def _are_bands(column: FileColumn) -> bool:
     """A few whole numbers among words that recur, such as 0, 1, 2 and 3+, are categories."""
     if column.plain:
         return False
@@ -130,14 +132,14 @@ def _are_bands(column: Column) -> bool:
     return few and max(words, default=0) > 1 and not column.fractional
 
 
-def _unit(column: Column) -> str:
+def _unit(column: FileColumn) -> str:
     if column.plain or not column.numerals:
         return ""
     units = Counter(map(unit_of, column.sample[:20]))
     return max(units, key=lambda unit: (unit is not None, units[unit]), default="") or ""
 
 
-def _settle_marks(grid: Grid, columns: Sequence[Column]) -> None:
+def _settle_marks(grid: Grid, columns: Sequence[FileColumn]) -> None:
     samples = [column.sample for column in columns]
     # Between commas or spaces, points are decimal until something says otherwise.
     if grid.dialect.delimiter in ", " and not any("," in "".join(cells) for cells in samples):

@@ -86,13 +86,13 @@ def read_arff(source: Source, encoding: str) -> Grid:
         tuple(header),
         blocks,
         unit="line",
-        declared=replace(declared_by(attributes), left_out=left_out),
+        declared=replace(declared_by_attributes(attributes), left_out=left_out),
         details=() if encoding.startswith("utf-8") else (encoding,),
         notices=dict.fromkeys(notices),
     )
 
 
-def declared_by(attributes: Sequence[Attribute]) -> Declared:
+def declared_by_attributes(attributes: Sequence[Attribute]) -> Declared:
     """By Weka's convention the last attribute is the class."""
     contents = {at: attribute.kind for at, attribute in enumerate(attributes)}
     label = len(attributes) - 1 if attributes[-1].kind == "nominal" else None

@@ -7,7 +7,7 @@ import polars as pl
 
 from covey.tables.grid import LINE, Block
 from covey.tables.reading.formats.layout import JUDGED_COLUMNS
-from covey.tables.reading.formats.rows import COMMENT, Layout, Row, parted, shown
+from covey.tables.reading.formats.rows import COMMENT, Row, TableLayout, parted, shown
 
 _FOOTER_ROWS = 30
 _END = re.compile(r"(?i)\W*(eof|(\w+_)?end(_\w+| of \w+)?)\W*")
@@ -20,7 +20,11 @@ _STATISTICS = frozenset({"min", "max", "minimum", "maximum", "median", "std", "s
 
 
 def data_rows(
-    blocks: Iterable[Block], layout: Layout, footer: int | None, unit: str, notices: dict[str, None]
+    blocks: Iterable[Block],
+    layout: TableLayout,
+    footer: int | None,
+    unit: str,
+    notices: dict[str, None],
 ) -> Iterator[Block]:
     """The blocks without blank rows, comments, repeated headers and the footer."""
     held_rows = _FOOTER_ROWS + (footer or 0)
@@ -55,7 +59,7 @@ def _row(cells: Sequence[object]) -> Row:
     return Row(int(str(cells[-1])), [str(cell or "") for cell in cells[:-1]])
 
 
-def _without_filler(block: Block, layout: Layout) -> Block:
+def _without_filler(block: Block, layout: TableLayout) -> Block:
     # The first cell rules out nearly every row, which spares a look at the others.
     first = block["0"]
     suspect = first.is_null()
@@ -73,7 +77,7 @@ def _without_filler(block: Block, layout: Layout) -> Block:
     return block.filter(~pl.col(LINE).is_in([*suspects[LINE].filter(filler), *comments]))
 
 
-def _footer_length(tail: Sequence[Row], layout: Layout) -> int:
+def _footer_length(tail: Sequence[Row], layout: TableLayout) -> int:
     """How many of the last rows are totals or notes."""
     usual_words = max((len(row.cells[0].split()) for row in tail[: len(tail) // 2 + 1]), default=0)
     titles = ["".join(row.filled[:1]).rstrip(":").lower() for row in tail]

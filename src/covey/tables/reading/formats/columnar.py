@@ -61,7 +61,7 @@ def frame_grid(name: str, format: Format, frame: pl.DataFrame) -> Grid:
     limits.check_shape(name, frame.height, frame.width)
     if not frame.width:
         raise CoveyError(f"{name} has no columns")
-    declared, rows = declared_by(frame.schema), block_rows(frame.width)
+    declared, rows = declared_by_types(frame.schema), block_rows(frame.width)
     if "vector" in declared.contents.values():  # one block, so that they need no copy
         rows = max(1, frame.height)
 
@@ -75,7 +75,7 @@ def block_rows(width: int) -> int:
     return max(1, _BLOCK_CELLS // max(width, 1))
 
 
-def declared_by(schema: Mapping[str, pl.DataType]) -> Declared:
+def declared_by_types(schema: Mapping[str, pl.DataType]) -> Declared:
     return Declared(dict(enumerate(map(content_of, schema.values()))))
 
 

@@ -12,7 +12,7 @@ from covey.tables.grid import Block, Dialect, Grid, block_of
 from covey.tables.reading import limits
 from covey.tables.reading.formats.body import data_rows
 from covey.tables.reading.formats.layout import HEAD_CELLS, HEAD_ROWS, find_layout
-from covey.tables.reading.formats.rows import COMMENT, Layout, Row
+from covey.tables.reading.formats.rows import COMMENT, Row, TableLayout
 from covey.tables.reading.formats.splitting import DELIMITERS, SNIFFED_LINES, Syntax
 from covey.tables.reading.numbers import kind_of
 from covey.tables.reading.options import ReadOptions
@@ -20,18 +20,18 @@ from covey.tables.reading.source import Source, passage_size
 from covey.wording import counted
 
 
-class Opened(NamedTuple):
+class SplitText(NamedTuple):
     syntax: Syntax
     rows: Iterator[Row]
     quotes_first: bool  # whether a row's first field is in quotes
 
 
-def open_rows(source: Source, stream: io.TextIOWrapper, options: ReadOptions) -> Opened:
+def open_rows(source: Source, stream: io.TextIOWrapper, options: ReadOptions) -> SplitText:
     """The file's rows below the skipped lines, split as its first lines suggest."""
     skip = options.skip or 0
     lines = islice(source.lines(stream), skip, None)
     top = _top_lines(lines)
-    if any(4 * line.count("\0") > len(line) > 4 for line in top[:1]):
+    if top and 4 * top[0].count("\0") > len(top[0]) > 4:
         raise CoveyError(
             f"{source.name} is not {stream.encoding} text, nor a format that covey reads; if it is "
             "text, name its encoding, as in --encoding utf-16-le"
@@ -41,7 +41,7 @@ def open_rows(source: Source, stream: io.TextIOWrapper, options: ReadOptions) ->
         top[0] = "\n"
     syntax = Syntax.of(top, options.delimiter or (stated[1] if stated else None))
     quotes_first = bool(top) and top[len(top) // 2].startswith('"')
-    return Opened(syntax, syntax.rows(source.name, chain(top, lines), skip), quotes_first)
+    return SplitText(syntax, syntax.rows(source.name, chain(top, lines), skip), quotes_first)
 
 
 def read_delimited(source: Source, encoding: str, options: ReadOptions) -> Grid:
@@ -114,7 +114,7 @@ def _lined_up_by_tabs(head: Sequence[Row]) -> bool:
     return len({len(row.filled) for row in rows}) == 1 < len(widths)
 
 
-def _refuse_split_decimals(name: str, head: Sequence[Row], layout: Layout) -> None:
+def _refuse_split_decimals(name: str, head: Sequence[Row], layout: TableLayout) -> None:
     above = [row for row in head if row.line == layout.first_line - 1 and len(row.cells) == 1]
     data = [",".join(row.cells) for row in head if row.line >= layout.first_line]
     if above and len(layout.header) == 2 and all(re.fullmatch(r"-?[\d.]+(,\d+)?", r) for r in data):
@@ -125,7 +125,7 @@ def _refuse_split_decimals(name: str, head: Sequence[Row], layout: Layout) -> No
 
 
 def _blocks(
-    source: Source, encoding: str, syntax: Syntax, layout: Layout, numbers: Set[int]
+    source: Source, encoding: str, syntax: Syntax, layout: TableLayout, numbers: Set[int]
 ) -> Iterator[Block]:
     width = len(layout.header)
     with source.text(encoding) as stream:
@@ -159,7 +159,7 @@ def _one_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
             yield block
 
 
-def _fitted(name: str, row: Row, delimiter: str, layout: Layout) -> Row:
+def _fitted(name: str, row: Row, delimiter: str, layout: TableLayout) -> Row:
     """The row, cut to the table's width; a comment or note becomes one cell."""
     width = len(layout.header)
     # Between spaces nothing shows which of a short row's values is the missing one.
@@ -169,7 +169,10 @@ def _fitted(name: str, row: Row, delimiter: str, layout: Layout) -> Row:
     if delimiter == "\t" and len(row.filled) == width and not row.is_comment:
         return row._replace(cells=row.filled)  # a tab was doubled to line the columns up
     tally = layout.tally(row)
-    if row.is_comment or tally["text"] > tally["number"]:
+    # A row whose text holds the delimiter still ends in its numbers, as a note does not.
+    shifted = layout.tally(row._replace(cells=row.cells[-width:]))
+    split = not short and shifted["number"] == len(layout.numeric) and ":" not in row.cells[0]
+    if row.is_comment or (tally["text"] > tally["number"] and not split):
         return row._replace(cells=[delimiter.join(row.cells)])
     advice = (
         "write NA for a missing value, and put quotes around text with spaces"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 from covey.tables.grid import Content, Declared
-from covey.tables.reading.formats.rows import Layout, Row, parted
+from covey.tables.reading.formats.rows import Row, TableLayout, parted
 from covey.tables.reading.numbers import UNIT, kind_of, unit_of
 
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|-")
@@ -22,7 +22,7 @@ _TOOL_ROWS = frozenset({"EWEIGHT", "EORDER", "AID"})
 _TOOL_COLUMNS = frozenset({"GWEIGHT", "GORDER"})
 
 
-def header_above(rows: Sequence[Row], layout: Layout) -> int | None:
+def header_above(rows: Sequence[Row], layout: TableLayout) -> int | None:
     """Which row names the columns of the last one. Group names, units and captions lose to it."""
     *above, data = rows
     best, best_score = None, 0
@@ -53,12 +53,12 @@ def _describes(row: Row, names: Row) -> bool:
     return len(names.filled) > 2 and not names.is_comment and words > 1.5 * short
 
 
-def _number_cells(row: Row, layout: Layout) -> list[str]:
+def _number_cells(row: Row, layout: TableLayout) -> list[str]:
     cells = (cell.strip() for at, cell in enumerate(row.cells) if at in layout.numeric)
     return [cell for cell in cells if kind_of(cell) == "number"]
 
 
-def _monotonic(row: Row, layout: Layout) -> list[float]:
+def _monotonic(row: Row, layout: TableLayout) -> list[float]:
     """The row's numbers, if they only go up or only go down."""
     cells = _number_cells(row, layout)
     if not all(re.fullmatch(r"\d+([.,]\d+)?", cell) for cell in cells):
@@ -68,19 +68,19 @@ def _monotonic(row: Row, layout: Layout) -> list[float]:
     return numbers if rises in ({1}, {-1}) else []
 
 
-def _series(row: Row, layout: Layout) -> list[float]:
+def _series(row: Row, layout: TableLayout) -> list[float]:
     """The row's numbers, if they go up or down in equal steps."""
     numbers = _monotonic(row, layout)
     steps = {round(after - before, 6) for before, after in pairwise(numbers)}
     return numbers if len(steps) == 1 else []
 
 
-def holds_years(row: Row, layout: Layout) -> bool:
+def holds_years(row: Row, layout: TableLayout) -> bool:
     numbers = _series(row, layout)
     return bool(numbers) and all(1900 <= year <= 2100 and year % 1 == 0 for year in numbers)
 
 
-def numbers_are_names(rows: Sequence[Row], layout: Layout) -> bool:
+def numbers_are_names(rows: Sequence[Row], layout: TableLayout) -> bool:
     """Years, wavelengths, times, or pandas' 0, 1, 2, above rows that look nothing like them."""
     first, *below = rows
     if len(below) < 2:
@@ -119,7 +119,7 @@ def words_are_names(rows: Sequence[Row]) -> bool:
     return 2 * recurring <= len(first.cells)
 
 
-def annotation_rows(above: Sequence[Row], rows: Sequence[Row], layout: Layout) -> int:
+def annotation_rows(above: Sequence[Row], rows: Sequence[Row], layout: TableLayout) -> int:
     """How many of the `rows` below a header describe the columns, though they hold numbers.
 
     Such rows lack a text that all the true rows have, such as a gene's symbol. That alone is no
@@ -137,7 +137,7 @@ def annotation_rows(above: Sequence[Row], rows: Sequence[Row], layout: Layout) -
     return 0
 
 
-def declared_by(header: Sequence[str], rows: Sequence[Row]) -> Declared:
+def declared_by_rows(header: Sequence[str], rows: Sequence[Row]) -> Declared:
     """The types and roles that the rows between the header and the data give to columns."""
     contents: dict[int, Content] = {}
     left_out = {at: "bookkeeping" for at, name in enumerate(header) if name in _TOOL_COLUMNS}

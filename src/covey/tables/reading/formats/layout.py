@@ -7,13 +7,13 @@ from dataclasses import replace
 from covey.errors import CoveyError
 from covey.tables.reading.formats.header import (
     annotation_rows,
-    declared_by,
+    declared_by_rows,
     header_above,
     holds_years,
     numbers_are_names,
     words_are_names,
 )
-from covey.tables.reading.formats.rows import Layout, Row, shown
+from covey.tables.reading.formats.rows import Row, TableLayout, shown
 from covey.tables.reading.numbers import kind_of
 from covey.tables.reading.options import ReadOptions
 
@@ -24,7 +24,7 @@ JUDGED_COLUMNS = 200  # enough to tell a row of data from any other
 
 def find_layout(
     name: str, head: Iterable[Row], options: ReadOptions, unit: str, row_names: bool = False
-) -> Layout:
+) -> TableLayout:
     """Where the names and the data are, judged by the file's first rows.
 
     `row_names` says that a first field which the header lacks names its row, even as a number.
@@ -66,15 +66,15 @@ def find_layout(
         layout,
         header=names,
         first_line=rows[first].line,
-        declared=declared_by(names, [] if header is None else rows[header + 1 : first]),
+        declared=declared_by_rows(names, [] if header is None else rows[header + 1 : first]),
         details=tuple(details),
     )
 
 
-def _numeric_columns(rows: Sequence[Row]) -> Layout:
+def _numeric_columns(rows: Sequence[Row]) -> TableLayout:
     judged = [row.cells[:JUDGED_COLUMNS] for row in rows if not row.is_comment]
     scores = Counter(cell for cells in judged for cell in cells if kind_of(cell) == "score")
-    layout = Layout(scores=frozenset(cell for cell, count in scores.items() if count > 1))
+    layout = TableLayout(scores=frozenset(cell for cell, count in scores.items() if count > 1))
     kinds = [list(map(layout.kind, cells)) for cells in judged]
     counted = [row for row in kinds if "number" in row]
     if not counted:
@@ -92,7 +92,7 @@ def _commonest(values: Iterable[int]) -> int:
     return max(Counter(values).items(), key=lambda pair: (pair[1], pair[0]))[0]
 
 
-def _first_solid_row(rows: Sequence[Row], layout: Layout) -> int:
+def _first_solid_row(rows: Sequence[Row], layout: TableLayout) -> int:
     """The first row that is plainly data: most of its numbers are there, or failing any, words."""
     if not layout.numeric:
         usual = _commonest(len(row.filled) for row in rows)
@@ -117,7 +117,9 @@ def _first_solid_row(rows: Sequence[Row], layout: Layout) -> int:
     return min(1, len(rows) - 1)
 
 
-def _first_row_of_data(rows: Sequence[Row], layout: Layout, header: int | None, solid: int) -> int:
+def _first_row_of_data(
+    rows: Sequence[Row], layout: TableLayout, header: int | None, solid: int
+) -> int:
     first = 0 if header is None else header + 1
     while first < solid and not _is_sparse_data(rows[first], rows[solid], layout, header):
         first += 1
@@ -126,7 +128,7 @@ def _first_row_of_data(rows: Sequence[Row], layout: Layout, header: int | None, 
     return first
 
 
-def _is_sparse_data(row: Row, solid: Row, layout: Layout, header: int | None) -> bool:
+def _is_sparse_data(row: Row, solid: Row, layout: TableLayout, header: int | None) -> bool:
     """Whether a row above the first solid one is data with values missing."""
     tally = layout.tally(row)
     if row.is_comment or (tally["text"] and not tally["number"]):

@@ -33,7 +33,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     header: tuple[str, ...] = ()  # one name a column; all "" without a header row
     first_line: int = 0  # of the data
     numeric: frozenset[int] = frozenset()  # the columns that hold numbers near the top

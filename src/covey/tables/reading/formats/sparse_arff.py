@@ -11,7 +11,7 @@ from covey.errors import import_extra
 from covey.tables.grid import Grid
 from covey.tables.reading.formats.arff import (
     Fault,
-    declared_by,
+    declared_by_attributes,
     read_header,
     sparse_pairs,
     tokens_of,
@@ -51,6 +51,8 @@ def read_sparse_arff(source: Source, encoding: str) -> tuple[Grid, SparseCells] 
     matrix = import_extra("scipy.sparse", "sparse").csr_array((values, columns, ends), shape)
     matrix.sort_indices()
     header = tuple(attribute.name for attribute in attributes)
-    grid = Grid(source.name, "arff", header, unit="line", declared=declared_by(attributes))
+    grid = Grid(
+        source.name, "arff", header, unit="line", declared=declared_by_attributes(attributes)
+    )
     series = {at: pl.Series(cells, dtype=pl.String) for at, cells in words.items()}
     return grid, SparseCells(matrix, series, np.array(lines))

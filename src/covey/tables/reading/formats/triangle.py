@@ -20,12 +20,12 @@ from covey.wording import counted, quoted
 _JUDGED_ROWS = 12
 
 
-class Triangle(NamedTuple):
+class NamedSquare(NamedTuple):
     things: list[str]
     values: NDArray[np.float64]  # square, with NaN in the other half
 
 
-def read_triangle(source: Source, options: ReadOptions) -> Triangle | None:
+def read_triangle(source: Source, options: ReadOptions) -> NamedSquare | None:
     """None unless each row has one number more than the last, or one fewer."""
     # Rows of unequal length give the search for a delimiter little to go by.
     for delimiter in [options.delimiter] if options.delimiter else [None, ";", "\t", ",", " "]:
@@ -55,7 +55,7 @@ def _step(rows: Sequence[Row]) -> int:
 
 def _triangle(
     file: str, header: list[str], rows: Sequence[Row], step: int, decimal: str | None
-) -> Triangle:
+) -> NamedSquare:
     lower, filled = step > 0, [row.filled for row in rows]
     shortest = filled[0 if lower else -1]
     # Names may be numbers too: the shortest row is then a name and one distance.
@@ -77,7 +77,7 @@ def _triangle(
         margins = ((1, 0), (0, 1)) if lower else ((0, 1), (1, 0))
         values = np.pad(values, margins, constant_values=np.nan)
     names = [cells[0] for cells in filled] if named else []
-    return Triangle(_things(len(values), names, header, lower), values)
+    return NamedSquare(_things(len(values), names, header, lower), values)
 
 
 def _lengths(

@@ -120,9 +120,8 @@ def _decimals(
     marks, doubts = settle_decimals(samples, [block])
     own = dict(zip(texts, marks, strict=True))
     places = list(texts)
-    return [own.get(at, ".") for at in range(len(columns))], {
-        places[at]: doubts[at] for at in doubts
-    }
+    every = [own.get(at, ".") for at in range(len(columns))]
+    return every, {places[at]: cell for at, cell in doubts.items()}
 
 
 def _choose_sheet(

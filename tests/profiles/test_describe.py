@@ -4,6 +4,7 @@ import pytest
 
 import covey
 from covey.profiles import Column
+from covey.profiles.conditions import Histogram, priced_conditions
 
 
 @pytest.fixture(scope="module")
@@ -191,3 +192,18 @@ def test_among_many_columns_a_small_cluster_is_named_by_its_own_markers():
     names = covey.describe(frame, labels).names
     assert not any("low" in name.lower() for name in names)
     assert set(names[2].split()) == {"High", "gene228", "and", "gene229"}
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.uint8])
+def test_the_histogram_weighs_the_rows_that_meet_each_condition(dtype):
+    random, rows = np.random.default_rng(0), np.arange(0, 300, 2)
+    values = (random.integers(0, 40, (3, 300)) * [[0.1], [1], [1]] % [[9], [99], [4]]).astype(dtype)
+    if dtype != np.uint8:
+        values[:, ::7] = np.nan
+    kinds = ("number", "number", "category")
+    columns = [Column("x", *each, tuple("abcd")) for each in zip(kinds, values, strict=True)]
+    conditions = [each for column in columns for each, _ in priced_conditions(column, rows)]
+    picked, weights = random.random(150) < 0.5, random.random(150)
+    assert Histogram(conditions, rows).masses(picked, weights) == pytest.approx(
+        [weights[picked & condition.holds(rows)].sum() for condition in conditions]
+    )

@@ -105,9 +105,8 @@ class Column:
     def glance(self) -> Floats:
         """The values of an even spread of the rows, sorted and without gaps."""
         values = self.values[:: -(-len(self.values) // _GLANCE)]
-        if np.isnan(values).all():
-            values = self.values
-        return np.sort(values[~np.isnan(values)]).astype(np.float64)
+        known = values[~np.isnan(values)]
+        return np.sort(known if len(known) else self.values[~np.isnan(self.values)]).astype(float)
 
     @cached_property
     def spread(self) -> float:

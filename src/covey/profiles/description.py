@@ -149,7 +149,7 @@ class Profiles:
         if self.k == 1 or self.coordinates:
             return ()
         largest = np.sort(np.argsort(-self.sizes, kind="stable")[:_MOST_RULES])
-        clustered = [each for each in self.columns if each.column.clustered]
+        clustered = [each.column for each in self.columns if each.column.clustered]
         return tuple(find_rules(clustered, self.labels, largest.tolist()))
 
     def __repr__(self) -> str:

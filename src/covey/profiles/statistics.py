@@ -126,32 +126,36 @@ def _means(
     column: Column, values: Floats, places: Integers, weights: Floats | None, masses: Floats
 ) -> ColumnProfile:
     # From the least value and in units of the range, no offset or magnitude costs any digits.
-    origin, unit = values.min(), np.ptp(values)
-    values -= origin
-    values /= unit
+    values -= (origin := values.min())
+    values /= (unit := values.max())
     weighted = values if weights is None else values * weights
     sums = np.bincount(places, weighted, len(masses))
     means, overall = (sums / masses)[:-1], sums.sum() / masses.sum()
     deviation = np.sqrt(weighted @ values / masses.sum() - overall**2)
-    contrasts = np.nan_to_num((means - overall) / deviation, posinf=0, neginf=0)
+    contrasts = (means - overall) / deviation
+    contrasts[~np.isfinite(contrasts)] = 0
     statistic = Statistic(column, "mean", origin + unit * means, origin + unit * overall, contrasts)
     return ColumnProfile(column, (statistic,), _between(contrasts, masses))
 
 
 def _medians(column: Column, values: Floats, members: Membership, masses: Floats) -> ColumnProfile:
-    medians = np.array(
-        [
-            np.nanmedian(column.values[rows]) if mass else np.nan
-            for rows, mass in zip(members.rows, masses, strict=False)
-        ]
-    )
-    overall = float(np.median(values))
+    medians = np.array([_median(column.values[rows]) for rows in members.rows])
+    overall = _median(values)
     figures = np.append(medians, overall)
     ranks = sum(np.searchsorted(column.glance, figures, side) for side in ("left", "right"))
     gaps = np.asarray(ranks) / (2 * len(column.glance))
     contrasts = np.where(np.isnan(medians), 0, (gaps[:-1] - gaps[-1]) / _RANKS_A_DEVIATION)
     statistic = Statistic(column, "median", medians, overall, contrasts)
     return ColumnProfile(column, (statistic,), _between(contrasts, masses))
+
+
+def _median(values: Floats) -> float:
+    """NaN if all are gaps. For the many short columns of a wide table, NumPy's own is slow."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return np.nan
+    known.partition(middles := [(len(known) - 1) // 2, len(known) // 2])
+    return float(known[middles[0]]) / 2 + float(known[middles[1]]) / 2
 
 
 def _shares(
@@ -182,10 +186,12 @@ def _between(contrasts: Floats, masses: Floats) -> float:
 def _has_heavy_tail(column: Column) -> bool:
     """Where many rows share a value, as zeros and small counts do, medians would tell little."""
     glance = column.glance
-    low, middle, high = np.quantile(glance, [0.25, 0.5, 0.75])
-    if not low < middle < high or np.count_nonzero(np.diff(glance)) < _FEW_VALUES:
+    last = len(glance) - 1
+    low, middle, high = (glance[round(last * share)] for share in (0.25, 0.5, 0.75))
+    if not low < middle < high:
         return False
-    offsets = (glance - middle) / np.ptp(glance)
-    offsets -= offsets.mean()
+    offsets = (glance - middle) / (glance[-1] - glance[0])
+    offsets -= offsets.sum() / len(offsets)
     squares = offsets * offsets
-    return bool(abs(squares @ offsets / len(glance)) > _HEAVY_TAIL * squares.mean() ** 1.5)
+    skewness = squares @ offsets * len(offsets) ** 0.5 / squares.sum() ** 1.5
+    return bool(abs(skewness) > _HEAVY_TAIL and np.count_nonzero(np.diff(glance)) >= _FEW_VALUES)

@@ -45,7 +45,8 @@ def test_balance_has_no_clusters(balance):
     choice = covey.choose_k(balance)
     assert choice.recommended.k == 1 < choice.shown.k
     assert choice.arbitrary
-    assert covey.choose_level(covey.hac(balance)).recommended.k == 1
+    level = covey.choose_level(covey.hac(balance))
+    assert (level.recommended.k, level.shown.k, level.lowest_error.k) == (1, 1, 625)
 
 
 @pytest.mark.parametrize("noise", NOISE)

@@ -142,7 +142,7 @@ def _headline(analysis: Analysis) -> Iterator[str]:
         what = "Errors" if analysis.algorithm == "kmeans" else "Errors and thresholds"
         yield f"{what} are in scaled units, centres in the file's."
     yield from _flagged(analysis.placement)
-    if analysis.arbitrary:
+    if analysis.arbitrary and analysis.clustering.k > 1:
         yield f"No gaps were found, so this is {tabulate.division(analysis)}."
 
 

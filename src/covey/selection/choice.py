@@ -40,7 +40,7 @@ class Choice(Generic[Found]):
     recommended: Found
     """The recommended clustering. It has k=1 if there are no clusters, and the range allows."""
     shown: Found
-    """`recommended`; or where that has k=1, the best division into 2 or more."""
+    """`recommended`; or where that has k=1, the best division into 2 or more, if there is one."""
     arbitrary: bool
     """Whether the rows have no gaps, so that `shown` only divides them up."""
     verdict: Verdict
@@ -69,6 +69,8 @@ class Choice(Generic[Found]):
                 if found.verdict == "stable"
                 else "is arbitrary."
             )
+        elif gapless and not ks:
+            reason = "No gaps were found."
         elif shown.k > found.trial.k:
             extra = counted(shown.k - found.trial.k, "more cluster holds", "more clusters hold")
             reason += f" At this level, {extra} only outlying rows."

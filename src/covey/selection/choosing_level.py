@@ -120,7 +120,9 @@ def _try_cuts(
     else:
         trials.search(sweep)
     if all(each.k == 1 for each in trials.tried):
-        sweep(ks[:2] if ks else [1, 2] if min_size > 1 else levels[:2].tolist(), spanning)
+        # A cluster for every row divides nothing, unless there are no more than a few.
+        first = [k for k in levels[:2].tolist() if k < tree.n or k <= FEW]
+        sweep(ks[:2] if ks else [1, 2] if min_size > 1 else first, spanning)
 
 
 def _cut_for(tree: Hierarchy, trial: Trial, ks: Sequence[int] | None, min_size: int) -> Cut:

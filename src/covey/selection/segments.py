@@ -10,6 +10,7 @@ import numpy as np
 from covey.scores.agreement import cross_table
 from covey.selection.trials import FEW, LEAST_SHARE, Trial, Trials
 
+_MOST_TESTED = 2  # of those with many clusters, whose refits cost most
 _DAMPING = 0.03  # gains below this share of the error are mostly chance, and so are their ratios
 
 
@@ -22,7 +23,8 @@ class Segments:
     def best(self, fewest: int) -> Trial | None:
         """The one that does best on its modularity, its borders and its stability together."""
         few = [trial for trial in self._few if trial.k >= fewest]
-        many = [each for each in self.options if each.k > self._most and each.faint]
+        faint = (each for each in self.options if each.k > self._most and each.faint)
+        many = sorted(faint, key=self._promise)[-_MOST_TESTED:]
         pool = [trial for trial in few if trial.balanced] or few
         firmness, best, highest = self.trials.calibration.firmness, None, -math.inf
         promises = {trial: self._promise(trial) for trial in (*pool, *many)}

@@ -53,7 +53,7 @@ def _introduction(outcome: Outcome) -> str:
         f"{amount(clustering.squared_error)}"
     )
     text += f"{analysis.ending}." if analysis.from_given_starts else "."
-    if analysis.arbitrary:
+    if analysis.arbitrary and clustering.k > 1:
         text += f" No gaps were found, so this is {division(analysis)} of the rows."
     if (score := outcome.silhouette) is not None:
         estimated = ", estimated from a sample of every cluster" if score.notices else ""

@@ -151,6 +151,16 @@ def test_the_printed_command_gives_the_same_clusters(examples, tmp_path, capsys,
     assert any(column.to_list() == answer["labels"] for column in cells)
 
 
+def test_the_result_files_name_the_clusters(tmp_path):
+    frame = pl.DataFrame({"=rent, EUR": [1.5, 2, 2.5, 3] * 5 + [50, 51, 52.5] * 4, "x": 1})
+    frame.write_csv(path := tmp_path / "flats.csv")
+    assert run(["cluster", str(path), "-k", "2", "--out", str(tmp_path), "--no-plots"]) == 0
+    rows, profiles = (pl.read_csv(*tmp_path.glob(f"*_{x}.csv")) for x in ("cluster", "profiles"))
+    named = rows.join(profiles, on="cluster", maintain_order="left")
+    assert named["name"].to_list() == ["Low =rent"] * 20 + ["High =rent"] * 12
+    assert all(rule.startswith("'=rent, EUR is") for rule in profiles["rule"])
+
+
 def test_an_unknown_option_is_named():
     with pytest.raises(covey.CoveyError, match="no option 'colums'"):
         covey.cluster([[0, 0], [1, 1]], colums=[1])

@@ -164,6 +164,8 @@ def test_a_name_says_nothing_twice_and_calls_the_middle_mid():
     cylinders = 4 + 2 * labels + np.random.default_rng(0).normal(0, 0.1, 100)
     frame = pl.DataFrame({"size": cylinders, "twice": 2 * cylinders})
     assert covey.describe(frame, labels).names == ("Low size", "Mid size", "High size")
+    names = covey.describe(frame.with_columns(pl.col("twice") ** 3), labels).names
+    assert len({name.split()[-1] for name in names}) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The result files of `--out`, bar the plots."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from covey.analysis.base import Analysis
 from covey.analysis.dataset import Dataset
@@ -8,6 +9,10 @@ from covey.progress import Progress
 from covey.tables import Outputs, write_csv
 from covey.tables.preparing.terms import own_terms
 
+if TYPE_CHECKING:
+    from covey.analysis.cluster import Answer
+
+PROFILES = "profiles.csv"
 _TAGS = {"kmeans": "kmeans", "hac": "hc"}
 
 
@@ -28,6 +33,15 @@ def result_paths(data: Dataset, algorithm: str, folder: Path, plots: bool = True
         folder / "errors.csv",
         folder / "model.json",
     ]
+
+
+def write_profiles(found: "Answer", outputs: Outputs, folder: Path) -> None:
+    """Stage the clusters' names and figures, which join to the clustered file by `cluster`."""
+    data, algorithm = found.analysis.data, found.analysis.algorithm
+    if found.profiles:
+        columns = {"cluster": list(range(1, found.k + 1)), **found.profiles.to_dict()}
+        path = named(folder, data.stem, algorithm, PROFILES)
+        write_csv(outputs.stage(path), columns, data.table.dialect)
 
 
 def write_results(

@@ -23,6 +23,7 @@ from covey.analysis import (
 )
 from covey.analysis.base import Fields
 from covey.analysis.cluster import Answer
+from covey.analysis.result_files import PROFILES, write_profiles
 from covey.cli.summary import analysis_lines, cluster_lines, written_lines
 from covey.cli.terminal import progress_bar, show, tell_notices
 from covey.progress import Progress
@@ -36,6 +37,7 @@ class Shown:
     analysis: Analysis
     fields: Callable[[], Fields]
     lines: Callable[[], Iterable[str]]
+    found: Answer | None = None
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self:
@@ -43,7 +45,7 @@ class Shown:
 
     @classmethod
     def of_answer(cls, found: Answer) -> Self:
-        return cls(found.analysis, lambda: found.fields, lambda: cluster_lines(found))
+        return cls(found.analysis, lambda: found.fields, lambda: cluster_lines(found), found)
 
 
 @dataclass(frozen=True)
@@ -68,15 +70,20 @@ class Destination:
         outputs = Outputs([*data.inputs, *self.spared], claim)
         for algorithm in _algorithms(command):
             outputs.check(*result_paths(data, algorithm, self.folder, self.plots))
+            if command == "cluster":
+                outputs.check(named(self.folder, data.stem, algorithm, PROFILES))
         return outputs
 
-    def write(self, analysis: Analysis, outputs: Outputs, progress: Progress | None) -> None:
+    def write(self, shown: Shown, outputs: Outputs, progress: Progress | None) -> None:
         """All the files, or none."""
         if self.folder is None:
             return
+        analysis = shown.analysis
         pictures = _meanwhile(lambda: _pictures(analysis) if self.plots else {})
         with outputs:
             write_results(analysis, outputs, self.folder, progress)
+            if shown.found:
+                write_profiles(shown.found, outputs, self.folder)
             if progress and not pictures.done():
                 progress("drawing", 0, 0)
             for name, picture in pictures.result().items():
@@ -107,7 +114,7 @@ def run_analysis(
     with progress_bar() as progress, open_dataset(given, options, progress) as data:
         outputs = destination.outputs(command, data)
         shown = analyse(data, progress)
-        destination.write(shown.analysis, outputs, progress)
+        destination.write(shown, outputs, progress)
         written = outputs.paths
         notices = [*shown.analysis.notices, *destination.stale_notices(command, data.stem, written)]
         if destination.as_json:

@@ -26,7 +26,7 @@ _GLANCED_TEXTS, _FEWEST_TEXTS, _FEWEST_WORDS = 500, 10, 2
 _MOST_COUNTED = 60
 _YEARS = (1800, 2100)
 _TRIMMINGS = re.compile(
-    r"^([Nn]um|[Nn]umber of) (?=.*s$)| [(\[].*[)\]]$| (mm|cm|km|g|kg|ml|ms|usd|eur|gbp|pct)$"
+    r"^([Nn]um|[Nn]umber of) (?=.*s$)| [(\[].*[)\]]$|, \S+$| (mm|cm|km|g|kg|ml|ms|usd|eur|gbp|pct)$"
 )
 _OUTCOMES = frozenset(
     {"attrition", "cancelled", "canceled", "churn", "churned", "conversion", "converted"}

@@ -152,6 +152,22 @@ class Profiles:
         clustered = [each.column for each in self.columns if each.column.clustered]
         return tuple(find_rules(clustered, self.labels, largest.tolist()))
 
+    def to_dict(self) -> dict[str, list[object]]:
+        """Columns with one entry for each cluster, as a pandas or Polars frame takes them."""
+        rules = {rule.cluster: str(rule) for rule in self.rules}
+        clusters = range(self.k)
+        columns: dict[str, list[object]] = {
+            "name": [*self.names],
+            "rows": self.sizes.tolist(),
+            "share": self.shares.tolist(),
+            "key figures": ["; ".join(self.key_figures(cluster)) for cluster in clusters],
+        }
+        if rules:
+            columns["rule"] = [rules.get(cluster) for cluster in clusters]
+        if any(topic.words for topic in self.topics):
+            columns["words"] = [", ".join(topic.words) for topic in self.topics]
+        return columns
+
     def __repr__(self) -> str:
         return f"Profiles({counted(self.k, 'cluster')}, {counted(len(self.columns), 'column')})"
 

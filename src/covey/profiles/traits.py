@@ -17,7 +17,7 @@ _MOSTLY = 0.6  # the least share of its rows that a cluster is named after
 _DIVIDING = 0.3  # the least strength of a column in which the middle is worth naming
 _MOST_RIVALS = 100
 _ECHO = 0.9  # from this correlation, one trait says little that another has not
-_COMPARED_ROWS = 1000
+_COMPARED_ROWS, _MOST_ECHOED = 500, 5
 _MARKER_COLUMNS = 100  # from this width, as of genes or words, a cluster is known by what it has
 _UNSAID = ("sex", "gender", "marital", "marital status")  # "female" needs no more
 _QUALITY = re.compile(
@@ -63,6 +63,9 @@ def best_traits(profiles: Sequence[ColumnProfile], cluster: int, shares: Floats)
     chosen: list[Trait] = []
     while len(chosen) < MOST_TRAITS and worth.any():
         best = int((worth * (apart @ alike + 0.05 * np.abs(own) + 1e-9)).argmax())
+        if not is_wide:  # of columns that go together, every name uses the strongest
+            stronger = (at for at in range(min(best, _MOST_ECHOED)) if worth[at])
+            best = next((at for at in stronger if _echoes(traits[at], traits[best])), best)
         worth[best] = 0
         if is_wide or not any(_echoes(traits[best], earlier) for earlier in chosen):
             chosen.append(traits[best])

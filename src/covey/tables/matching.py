@@ -18,7 +18,7 @@ def match_names(schema: Schema, file: str, names: Sequence[str]) -> list[int] | 
         return None
     raise CoveyError(
         f"{file} lacks the {'column' if len(absent) == 1 else 'columns'} {listed(absent)}; "
-        f"it has {listed(names, 12)}. Rename them to match"
+        f"it has {listed(names, 12)}. Rename one to match, or fit again without what is lacking"
     )
 
 

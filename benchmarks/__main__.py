@@ -5,6 +5,7 @@ import sys
 
 from benchmarks import (
     commands,
+    features,
     hierarchy,
     kmeans,
     linkages,
@@ -36,6 +37,7 @@ TABLES = {
         selection,
         plots,
         commands,
+        features,
         reading,
         preparing,
         scaling_out,

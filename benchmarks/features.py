@@ -218,8 +218,8 @@ def features(usual: int = 10_000) -> Table:
     table = Table(
         "Every feature at three sizes",
         "CPU seconds of all threads, on generated tables of about 10 columns. N is the usual size, "
-        "and a small one is 300 rows, or N/10 in the last eight lines. Those are `cluster` with its "
-        "profiles, from a file of each shape. The last column is the peer's time at N over covey's. "
+        "and a small one is 300 rows, or N/10 in the last eight lines. Those are `cluster` with "
+        "its profiles, from a file of each shape. The ratio is the peer's time at N over covey's. "
         "The peer is the like call of pandas, SciPy or scikit-learn. For `cluster` it is a script "
         "that codes and scales the columns, fits k from 2 to 10, and keeps the best silhouette of "
         "2,000 rows. The answers are not compared here: covey's k-means searches beyond one start, "

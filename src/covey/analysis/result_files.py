@@ -39,7 +39,8 @@ def write_profiles(found: "Answer", outputs: Outputs, folder: Path) -> None:
     """Stage the clusters' names and figures, which join to the clustered file by `cluster`."""
     data, algorithm = found.analysis.data, found.analysis.algorithm
     if found.profiles:
-        columns = {"cluster": list(range(1, found.k + 1)), **found.profiles.to_dict()}
+        numbers: list[object] = [*range(1, found.k + 1)]
+        columns = {"cluster": numbers} | found.profiles.to_dict()
         path = named(folder, data.stem, algorithm, PROFILES)
         write_csv(outputs.stage(path), columns, data.table.dialect)
 

@@ -20,15 +20,10 @@ if TYPE_CHECKING:
     from covey.partition import Partition
     from covey.profiles import Profiles, describe
     from covey.report.build import Report, build_report
+    from covey.scores.agreement import adjusted_rand, cross_table
     from covey.scores.row_scores import RowScores
-    from covey.selection import (
-        Choice,
-        adjusted_rand,
-        choose_level,
-        cross_table,
-        stability,
-        transfer_threshold,
-    )
+    from covey.scores.stability import stability
+    from covey.selection import Choice, choose_level, transfer_threshold
     from covey.tables import Model, Scaling, Table, load_model, read_table
 
 __all__ = [
@@ -74,7 +69,9 @@ _HOMES = {
     "fitting": "kmeans hac",
     "fitting.choosing": "choose_k compare_norms",
     "fitting.scoring": "silhouette calinski_harabasz davies_bouldin row_scores",
-    "selection": "choose_level Choice transfer_threshold stability adjusted_rand cross_table",
+    "selection": "choose_level Choice transfer_threshold",
+    "scores.agreement": "adjusted_rand cross_table",
+    "scores.stability": "stability",
     "tables": "read_table Table load_model Model Scaling",
     "scores.row_scores": "RowScores",
     "profiles": "describe Profiles",

@@ -5,7 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import covey
 from covey.errors import TooLarge
-from covey.selection import adjusted_rand_of_counts
+from covey.scores.agreement import adjusted_rand_of_counts
 
 
 @pytest.mark.parametrize(("count", "kinds"), [(1, 1), (9, 1), (50, 4), (50, 500), (200_000, 3)])

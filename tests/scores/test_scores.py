@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics
 
 import covey
-from covey.scores import silhouette as scores
+from covey.scores import labelled as scores
 
 A = np.c_[[0.0, 1, 2, 10, 11, 12]]
 HALVES = [0, 0, 0, 1, 1, 1]

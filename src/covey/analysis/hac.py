@@ -141,19 +141,11 @@ def analyse_hac(
         transfers = transfer_threshold(tree, sample_tree, choice=choice)
         remarks += transfers.notices
     if len(options.norms) > 1:
-        from covey.selection import compare_norms
+        from covey.selection.comparison import compare_under
 
-        comparison = compare_norms(
-            data.rows,
-            [norm.p for norm in options.norms],
-            "hac",
-            ks=options.ks,
-            seed=options.seed,
-            threads=threads,
-            progress=progress,
-            linkage=spec.linkage,
-            neighbors=spec.neighbors,
-            weights=data.weights,
+        whole = spec.but(min_size=1, noise=False)
+        comparison = compare_under(
+            options.norms, whole, data.rows, options.ks, data.weights, options.seed, workers
         )
     return HacAnalysis(
         data=data,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,18 +43,6 @@ class KMeansAnalysis(Analysis):
         return {"center": fit.center, "iterations": fit.iterations, "converged": fit.converged}
 
 
-class _Search(TypedDict):
-    """The keywords that `choose_k` and `compare_norms` share."""
-
-    center: str
-    iterations: int | None
-    effort: int
-    seed: int
-    weights: NDArray[np.float64] | None
-    threads: int | None
-    progress: Progress | None
-
-
 def analyse_kmeans(
     data: Dataset, method: KMeansOptions | None = None, progress: Progress | None = None
 ) -> KMeansAnalysis:
@@ -64,32 +52,25 @@ def analyse_kmeans(
     spec, workers = asked.method(options), Workers.of(options.threads, progress)
     starts = None if asked.init is None else _starts(data, asked.init)
     k = options.k if starts is None else len(starts)
-    search = _Search(
-        center=spec.center,
-        iterations=spec.iterations,
-        effort=spec.effort,
-        seed=spec.seed,
-        weights=data.weights,
-        threads=options.threads,
-        progress=progress,
-    )
     choice = comparison = None
     if len(options.norms) > 1:
-        from covey.selection import compare_norms
+        from covey.selection.comparison import compare_under
 
-        ps, ks = [norm.p for norm in options.norms], [k] if isinstance(k, int) else k
-        comparison = compare_norms(data.rows, ps, "kmeans", ks=ks, **search)
+        ks = [k] if isinstance(k, int) else k
+        comparison = compare_under(
+            options.norms, spec, data.rows, ks, data.weights, spec.seed, workers
+        )
     if starts is not None:
         fit = spec.from_starts(data.rows, starts, None, data.weights, workers)
     elif isinstance(k, int):
         fit = spec.sweep(data.rows, [k], data.weights, workers)[0]
     else:
-        from covey.selection import choose_k
+        from covey.selection.choosing_k import choose_partition
 
         choice = (
             comparison.choices[0]
             if comparison
-            else choose_k(data.rows, k, **options.distance.keywords, **search)
+            else choose_partition(spec, data.rows, k, data.weights, workers)
         )
         fit = selected(choice, options.select)
     return KMeansAnalysis(

@@ -10,13 +10,16 @@ from numpy.typing import ArrayLike
 from covey import selection
 from covey.clustering import Clustering
 from covey.distances import EUCLIDEAN, Distance, MetricName
+from covey.errors import as_seed
 from covey.fitting.given import Given, Result
 from covey.fitting.routing import Route
-from covey.partition import Partition
-from covey.points import Progress
+from covey.partition import KMeansMethod, Partition
+from covey.points import Progress, Workers
 from covey.points.arrays import Data
 from covey.preparation import Missing, Outliers, Scale, Skew
 from covey.selection import Choice, NormComparison
+from covey.selection.choosing_k import choose_partition
+from covey.selection.comparison import repeatable
 
 
 def choose_k(
@@ -44,26 +47,13 @@ def choose_k(
     Above 20,000 rows the recommendation rests on a sample, and the clusterings are fitted on all
     the rows. The other arguments are those of `kmeans`.
     """
-    ks = _repeatable(ks)
+    method = KMeansMethod(Distance.of(metric, p), center, iterations, effort, as_seed(seed))
+    ks, workers = repeatable(ks), Workers.of(threads, progress)
 
     def choose(given: Given) -> Choice[Partition]:
-        choice = selection.choose_k(
-            given.rows,
-            ks,
-            p,
-            seed,
-            metric=metric,
-            center=center,
-            iterations=iterations,
-            weights=given.weights,
-            effort=effort,
-            threads=threads,
-            progress=progress,
-        )
-        return _presented(choice, given)
+        return _presented(choose_partition(method, given.rows, ks, given.weights, workers), given)
 
-    route = Route(Distance.of(metric, p), threads, scale, skew, outliers, missing)
-    return route.run(choose, X, weights)
+    return Route(method.distance, threads, scale, skew, outliers, missing).run(choose, X, weights)
 
 
 def compare_norms(
@@ -81,7 +71,7 @@ def compare_norms(
 
     `options` go to `choose_k` for the method "kmeans", and to `hac` for "hac".
     """
-    ps, ks = _repeatable(ps), _repeatable(ks)
+    ps, ks = repeatable(ps), repeatable(ks)  # a frame may be tried twice
     asked = {name: options.pop(name, None) for name in ("scale", "skew", "outliers", "missing")}
     weights = options.pop("weights", None)
     options |= {"ks": ks, "seed": seed, "threads": threads, "progress": progress}
@@ -91,11 +81,6 @@ def compare_norms(
         return replace(found, choices=tuple(_presented(each, given) for each in found.choices))
 
     return Route(EUCLIDEAN, threads, **asked).run(compare, X, weights)
-
-
-def _repeatable(values: Any) -> Any:
-    """A frame may be tried twice, and a generator would be spent by then."""
-    return list(values) if isinstance(values, Iterable) and iter(values) is values else values
 
 
 def _presented(choice: Choice[Result], given: Given) -> Choice[Result]:

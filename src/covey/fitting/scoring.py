@@ -5,17 +5,17 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from covey import selection
 from covey.clustering import Clustering
 from covey.distances import Distance, MetricName
 from covey.errors import CoveyError
 from covey.fitting.given import Given
 from covey.fitting.routing import Route
-from covey.points import Progress
+from covey.points import Progress, Workers
 from covey.points.arrays import Data
 from covey.preparation import Missing, Outliers, Scale, Skew
 from covey.scores import row_scores as by_row
 from covey.scores.agreement import Labelling, encode
+from covey.scores.labelled import Labelled, Score
 
 
 def silhouette(
@@ -33,29 +33,15 @@ def silhouette(
     missing: Missing | None = None,
     threads: int | None = None,
     progress: Progress | bool | None = None,
-) -> selection.Score:
+) -> Score:
     """The mean silhouette, from -1 to 1: how much nearer rows are to their cluster than the next.
 
     A row that is alone in its cluster counts as 0. Above 100,000 rows, unless `exact`, it is
     estimated from rows drawn from every cluster, and the result's `notices` say so.
     Like every score, it prepares `X` as `kmeans` does, so give both the same `scale`.
     """
-
-    def score(given: Given) -> selection.Score:
-        return selection.silhouette(
-            given.rows,
-            _of_kept(labels, given),
-            p,
-            metric=metric,
-            weights=given.weights,
-            exact=exact,
-            seed=seed,
-            threads=threads,
-            progress=progress,
-        )
-
     route = Route(Distance.of(metric, p), threads, scale, skew, outliers, missing)
-    return route.run(score, X, weights)
+    return _labelled(X, labels, weights, route, progress).silhouette(seed, exact=exact)
 
 
 def calinski_harabasz(
@@ -71,13 +57,8 @@ def calinski_harabasz(
     missing: Missing | None = None,
 ) -> float:
     """The variance between clusters over that within them. Higher is better; it can be infinite."""
-
-    def score(given: Given) -> float:
-        own = _of_kept(labels, given)
-        return selection.calinski_harabasz(given.rows, own, p, metric=metric, weights=given.weights)
-
     route = Route(Distance.of(metric, p), None, scale, skew, outliers, missing)
-    return route.run(score, X, weights)
+    return _labelled(X, labels, weights, route).calinski_harabasz()
 
 
 def davies_bouldin(
@@ -93,13 +74,8 @@ def davies_bouldin(
     missing: Missing | None = None,
 ) -> float:
     """How much each cluster overlaps its worst neighbour, on average. Lower is better."""
-
-    def score(given: Given) -> float:
-        own = _of_kept(labels, given)
-        return selection.davies_bouldin(given.rows, own, p, metric=metric, weights=given.weights)
-
     route = Route(Distance.of(metric, p), None, scale, skew, outliers, missing)
-    return route.run(score, X, weights)
+    return _labelled(X, labels, weights, route).davies_bouldin()
 
 
 def row_scores(
@@ -138,6 +114,22 @@ def row_scores(
         return score(Given(X, None), clustering)
     route = Route(Distance.of(metric, p), threads)
     return route.run(lambda given: score(given, _of_kept(clustering, given)), X, None)
+
+
+def _labelled(
+    X: Data,
+    labels: Labelling,
+    weights: ArrayLike | None,
+    route: Route,
+    progress: Progress | bool | None = None,
+) -> Labelled:
+    workers = Workers.of(route.threads, progress)
+
+    def load(given: Given) -> Labelled:
+        own = _of_kept(labels, given)
+        return Labelled.of(given.rows, own, route.distance, given.weights, workers)
+
+    return route.run(load, X, weights)
 
 
 def _of_kept(labels: Any, given: Given) -> Any:

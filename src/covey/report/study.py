@@ -26,7 +26,7 @@ from covey.analysis.cluster import Answer, deciding
 from covey.analysis.folders.listing import parquet_files
 from covey.analysis.kmeans import saved_schema
 from covey.errors import CoveyError
-from covey.points import Progress
+from covey.points import Progress, Workers
 from covey.points.arrays import Integers
 from covey.profiles import Profiles, describe
 from covey.report.blocks import Picture
@@ -35,7 +35,7 @@ from covey.report.plots.gallery import plots_of
 from covey.report.privacy import disclosed
 from covey.report.request import Request
 from covey.scores.agreement import adjusted_rand
-from covey.scores.silhouette import Score, silhouette
+from covey.scores.labelled import Labelled, Score
 from covey.scores.stability import Stability, stability
 from covey.tables import Outputs, read_table
 from covey.tables.reading.reader import Data
@@ -212,15 +212,13 @@ def _outcome(analysis: Analysis, whole: Dataset, progress: Progress | None) -> O
     rows: Any = analysis.tree.fitted if analysis.tree else data.rows
     placed = np.flatnonzero(clustering.labels >= 0)  # noise is no cluster
     seed, threads, weights = options.seed, options.threads, data.weights
-    score = silhouette(
+    score = Labelled.of(
         rows if len(placed) == len(clustering.labels) else rows.take(placed),
         clustering.labels[placed],
-        **options.distance.keywords,
-        weights=None if weights is None else weights[placed],
-        seed=seed,
-        threads=threads,
-        progress=progress,
-    )
+        options.distance,
+        None if weights is None else weights[placed],
+        Workers.of(threads, progress),
+    ).silhouette(seed)
     if analysis.arbitrary or clustering.k > min(_MOST_REFITTED, len(placed) // 2):
         return Outcome(analysis, labels, sampled, score)
     steadiness = stability(

@@ -81,12 +81,7 @@ def row_scores(
     threads: int | None = None,
     progress: Progress | bool | None = None,
 ) -> RowScores:
-    """Each row's distance and silhouette, in memory that does not grow with k.
-
-    `clustering` is a result, which brings its own distance and centres; or labels from 0, with -1
-    for a row in no cluster. Above 30,000 rows, unless `exact`, each row's silhouette is measured
-    against rows drawn from every cluster, and the result's `notices` say so.
-    """
+    """The work of `covey.row_scores`, on rows that are ready or that `clustering` can prepare."""
     workers, centers = Workers.of(threads, progress), None
     if isinstance(clustering, Clustering):
         given: Any = X if isinstance(X, Rows) else clustering.matched(X, "the rows")

@@ -7,10 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from covey.clustering import rising
-from covey.distances import Distance, MetricName
-from covey.errors import as_seed
 from covey.partition import KMeansMethod, NearestCenter, Partition
-from covey.points import Progress, Workers
+from covey.points import Workers
 from covey.points.arrays import Data
 from covey.scores.dispersion import Dispersion
 from covey.scores.sample import stream
@@ -21,29 +19,15 @@ from covey.selection.scoring import Scorer
 from covey.selection.trials import Trial, Trials
 
 
-def choose_k(
+def choose_partition(
+    method: KMeansMethod,
     X: Data,
-    ks: Iterable[int] | None = None,
-    p: float = 2,
-    seed: int | None = 0,
-    *,
-    metric: MetricName = "lp",
-    center: str = "mean",
-    iterations: int | None = None,
-    weights: ArrayLike | None = None,
-    effort: int = 1,
-    threads: int | None = None,
-    progress: Progress | bool | None = None,
+    ks: Iterable[int] | None,
+    weights: ArrayLike | None,
+    workers: Workers,
 ) -> Choice[Partition]:
-    """Run k-means for many k, and give both the lowest error and a recommendation.
-
-    Without `ks`, the lowest error is over k = 2..7, while the recommendation looks from k=1 (no
-    clusters) to 56, and on to 240 while more clusters do better. With `ks`, both stay within them.
-    Above 20,000 rows the recommendation rests on a sample, and the clusterings are fitted on all
-    the rows. The other arguments are those of `kmeans`.
-    """
-    seed, workers = as_seed(seed), Workers.of(threads, progress)
-    method = KMeansMethod(Distance.of(metric, p), center, iterations, effort, seed)
+    """The work of `covey.choose_k`, on rows that are ready."""
+    seed, threads = method.seed, workers.threads
     sample, count = sample_of(X, method.distance, weights, stream(seed), workers)
     given = None if ks is None else rising(ks, count)
     sampled = count > SAMPLED_ABOVE

@@ -1,21 +1,23 @@
 """The same rows clustered under several norms."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from covey.display import html_table
 from covey.distances import Distance, Lp
-from covey.errors import CoveyError, one_of
+from covey.errors import CoveyError, as_seed, one_of
 from covey.hierarchy import TreeMethod
+from covey.partition import KMeansMethod
 from covey.points import Progress, Workers
-from covey.points.arrays import Floats, is_dask
+from covey.points.arrays import Data, Floats, is_dask
 from covey.scores.agreement import adjusted_rand, adjusted_rand_of_counts
 from covey.selection.choice import Choice
-from covey.selection.choosing_k import choose_k
+from covey.selection.choosing_k import choose_partition
 from covey.selection.choosing_level import choose_level
 
 
@@ -55,41 +57,62 @@ class NormComparison:
 
 
 def compare_norms(
-    X: Any,
+    X: Data,
     ps: Iterable[float],
     method: str = "kmeans",
     *,
     ks: Iterable[int] | None = None,
     seed: int = 0,
+    weights: ArrayLike | None = None,
     threads: int | None = None,
     progress: Progress | bool | None = None,
     **options: Any,
 ) -> NormComparison:
-    """Choose the clusters under each L_p norm, and measure how far the results agree.
-
-    `options` go to `choose_k` for the method "kmeans", and to `hac` for "hac".
-    """
+    """`covey.compare_norms` on rows that are ready."""
     one_of("method", method, ("kmeans", "hac"))
     if isinstance(ps, str) or not isinstance(ps, Iterable):
         raise CoveyError(f"ps must be several values of p, such as [1, 2, 3]; not {ps!r}")
     if not (norms := tuple(dict.fromkeys(Lp(p) for p in ps))):
         raise CoveyError("there is no p to compare: the list is empty")
-    if isinstance(ks, Iterable) and iter(ks) is ks:
-        ks = list(ks)
-    shared: dict[str, Any] = {"threads": threads, "progress": progress}
+    first, seed = norms[0], as_seed(seed)
+    spec = (
+        KMeansMethod(first, seed=seed, **options)
+        if method == "kmeans"
+        else TreeMethod(first, **options)
+    )
+    return compare_under(norms, spec, X, ks, weights, seed, Workers.of(threads, progress))
 
-    def chosen(p: float) -> Choice[Any]:
-        if method == "kmeans":
-            return choose_k(X, ks, p, seed, **shared, **options)
-        spec = TreeMethod(Lp(p), **{key: options[key] for key in options.keys() - {"weights"}})
-        tree = spec.tree(X, Workers.of(threads, progress), options.get("weights"))
-        return choose_level(tree, ks, spec.min_size, seed=seed, **shared)
 
-    choices = tuple(chosen(norm.p) for norm in norms)
+def compare_under(
+    norms: Sequence[Distance],
+    method: KMeansMethod | TreeMethod,
+    X: Data,
+    ks: Iterable[int] | None,
+    weights: ArrayLike | None,
+    seed: int,
+    workers: Workers,
+) -> NormComparison:
+    """The choice that `method` makes under each norm in turn."""
+    ks = repeatable(ks)
+
+    def chosen(spec: KMeansMethod | TreeMethod) -> Choice[Any]:
+        if isinstance(spec, KMeansMethod):
+            return choose_partition(spec, X, ks, weights, workers)
+        tree, threads = spec.tree(X, workers, weights), workers.threads
+        return choose_level(
+            tree, ks, spec.min_size, seed=seed, threads=threads, progress=workers.progress
+        )
+
+    choices = tuple(chosen(method.but(distance=norm)) for norm in norms)
     agreement = np.ones((len(norms), len(norms)))
     for a, b in combinations(range(len(norms)), 2):
         agreement[a, b] = agreement[b, a] = _agreement(choices[a].shown, choices[b].shown)
-    return NormComparison(norms, choices, agreement)
+    return NormComparison(tuple(norms), choices, agreement)
+
+
+def repeatable(values: Any) -> Any:
+    """A generator as a list, since it would be spent after one reading."""
+    return list(values) if isinstance(values, Iterable) and iter(values) is values else values
 
 
 def _agreement(a: Any, b: Any) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 from covey.scores.agreement import cross_table
 from covey.selection.trials import FEW, LEAST_SHARE, Trial, Trials
 
+_MOST_SHARE = 0.9  # one segment with more than that leaves the rows all but undivided
 _MOST_TESTED = 2  # of those with many clusters, whose refits cost most
 _DAMPING = 0.03  # gains below this share of the error are mostly chance, and so are their ratios
 
@@ -25,7 +26,8 @@ class Segments:
         few = [trial for trial in self._few if trial.k >= fewest]
         faint = (each for each in self.options if each.k > self._most and each.faint)
         many = sorted(faint, key=self._promise)[-_MOST_TESTED:]
-        pool = [trial for trial in few if trial.balanced] or few
+        divided = [each for each in few if each.borders.shares.max() <= _MOST_SHARE] or few
+        pool = [trial for trial in divided if trial.balanced] or divided
         firmness, best, highest = self.trials.calibration.firmness, None, -math.inf
         promises = {trial: self._promise(trial) for trial in (*pool, *many)}
         for trial in sorted(promises, key=promises.__getitem__, reverse=True):

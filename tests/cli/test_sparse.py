@@ -116,3 +116,30 @@ def test_a_matrix_takes_its_words_from_a_file_a_list_or_a_frame(shell, tmp_path)
         assert all(name in page for name in found.profiles.names)
         assert (found.predict(ROWS) == found.labels).all()
     assert "1,500 columns, but" in shell.refusal("kmeans", "rows.npz", "--column-names", "a,b")
+
+
+def test_rows_of_one_length_are_clustered_by_cosine_and_empty_ones_stay_out(shell):
+    unit = ROWS / np.sqrt((ROWS * ROWS).sum(axis=1))[:, None]
+    rows = sparse.csr_array(unit)
+    rows.data[rows.indptr[7] : rows.indptr[8]] = 0
+    expected = np.where(np.arange(150) == 7, -1, TOPIC)
+    found = covey.cluster(rows)
+    assert "the distance is cosine" in found.decisions[0].what
+    assert "1 row with no values at all got no cluster" in found.notices
+    for labels in (found.labels, found.predict(rows)):
+        np.testing.assert_array_equal(labels, expected)
+    assert found.predict(rows[[7]]).tolist() == [-1]
+    assert covey.cluster(ROWS).analysis.clustering.distance.name == "lp"
+
+    sparse.save_npz("d.npz", rows)
+    answer = shell.json("cluster", "d.npz", "--out", "run")
+    assert answer["command"] == "covey kmeans d.npz -k 3 --scale auto --metric cosine --all-columns"
+    assert shell.json(*answer["command"].split()[1:])["sizes"] == [59, 50, 40]
+    assert shell.json("predict", "run/model.json", "d.npz")["labels"] == answer["labels"]
+    sparse.save_npz("empty.npz", rows[[7]])
+    assert shell.json("predict", "run/model.json", "empty.npz")["labels"] == [None]
+    tree = shell.json("hac", "d.npz", "-k", 3, "--linkage", "average", "--metric", "cosine")
+    assert tree["sizes"] == [59, 50, 40]
+    shell.ok("report", "d.npz", "-o", "report.html")
+    with pytest.raises(covey.CoveyError, match="row 8: the row is all zeros"):
+        covey.hac(covey.read_table(rows), metric="cosine")

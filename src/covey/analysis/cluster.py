@@ -17,6 +17,7 @@ from covey.analysis.keywords import Keywords, changed, command_line
 from covey.analysis.kmeans import analyse_kmeans
 from covey.analysis.options import HacOptions, Options
 from covey.analysis.placement import from_one
+from covey.distances import EUCLIDEAN, Cosine
 from covey.errors import CoveyError
 from covey.preparation import Decision
 from covey.progress import Progress
@@ -40,6 +41,19 @@ def deciding(options: Options, read: ReadOptions) -> tuple[Options, ReadOptions]
         replace(options, scale=options.scale or "auto"),
         replace(read, all_columns=read.all_columns or read.columns is None),
     )
+
+
+def _with_distance(data: Dataset) -> tuple[Dataset, list[Decision]]:
+    """The rows under the distance that suits them, and what has been decided about them.
+
+    The mean of many unlike sparse rows is near 0, and so nearer to most rows than any other centre
+    is. Cosine keeps the centres at the rows' length, and changes no row's neighbours.
+    """
+    if not (data.table.sparse and data.options.distance == EUCLIDEAN and data.rows.has_one_length):
+        return data, list(data.preprocessor.decisions)
+    why = "The rows are sparse and have one length, so the distance is cosine."
+    options = replace(data.options, norms=(Cosine(),))
+    return Dataset.of(data.table, options, data.read), [Decision(why, "covey kmeans, covey hac")]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,6 +82,7 @@ class Answer:
         from covey.points import Workers
         from covey.selection.choosing_method import choose_method
 
+        data, decisions = _with_distance(data)
         options, workers = data.options, Workers.of(data.options.threads, progress)
         ks = None if options.ks is None else rising(options.ks, data.count)
         method, found, judged, finer = choose_method(
@@ -75,7 +90,7 @@ class Answer:
         )
         k = found.trial.k
         fixed = replace(data, options=replace(options, k=k))
-        keywords, decisions = fixed.options.keywords, list(data.preprocessor.decisions)
+        keywords = fixed.options.keywords
         analysis: Analysis
         if isinstance(method, TreeMethod):
             least = method.min_size if method.min_size > 1 else None

@@ -148,6 +148,8 @@ def _squared_error(model: Model, rows: NDArray[Any], labels: NDArray[np.intp]) -
         from covey.points.sparse import Sparse
         from covey.points.sparse_centers import own_squares
 
+        if len(placed := np.flatnonzero(labels >= 0)) < len(labels):
+            rows, labels = rows[placed], labels[placed]
         pair = Sparse.of(rows, distance, workers, ""), Sparse.prepared(centers, distance, "")
         return float(own_squares(*pair, labels, workers).sum())
     for span in spans(rows):

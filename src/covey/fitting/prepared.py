@@ -70,8 +70,11 @@ class _GivenTable(Given):
 
     def tree(self, build: Callable[[Data, ArrayLike | None], Hierarchy]) -> Hierarchy:
         rows, table, presenter = self.rows, self.table, self.presenter
-        if self.kept is not None and not self.distance.scalable:
+        if self.kept is not None and (table.sparse or not self.distance.scalable):
             row = np.delete(np.arange(len(table)), self.kept)[0]
+            if table.sparse:
+                where = table.where(row)
+                raise CoveyError(f"{table.name}, {where}: the row {self.distance.fault}; remove it")
             raise CoveyError(
                 f"{table.name}, {table.where(row)}: a value is missing, and the {self.distance} "
                 "distance cannot use an estimate; drop or fill that row"

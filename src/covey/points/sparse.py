@@ -110,6 +110,18 @@ class Sparse:
         columns, values, squares = map(np.concatenate, entries)
         return Sparse.from_entries(starts, columns, values, squares, self.width)
 
+    @property
+    def with_direction(self) -> Integers | None:
+        """The places of the rows that are not empty, as a text of stop words is; None for all."""
+        counts = np.diff(self.csr.starts)
+        return None if counts.all() else np.flatnonzero(counts)
+
+    @property
+    def has_one_length(self) -> bool:
+        """Whether the rows that are not empty were scaled to one length, as TF-IDF's are."""
+        squares = self.csr.squares[self.csr.squares > 0]
+        return bool(len(squares)) and bool(np.ptp(squares) < 0.01 * squares.max())
+
     def at_unit_length(self) -> "Sparse":
         """A row of zeros stays as it is."""
         squares = self.csr.squares

@@ -10,7 +10,7 @@ from covey.distances import EUCLIDEAN, Distance
 from covey.errors import CoveyError
 from covey.preparation import Preparation
 from covey.tables.preparing.blocks import Doubles, Places, gapped_rows, row_blocks
-from covey.tables.preparing.missing import assign_rows, gap_notices
+from covey.tables.preparing.missing import assign_rows, blank_notices, gap_notices
 from covey.tables.preparing.planning import plan
 from covey.tables.preparing.preprocessor import Preprocessor
 from covey.tables.preparing.scaling import dominance_notices
@@ -20,7 +20,6 @@ from covey.tables.table import Table
 if TYPE_CHECKING:
     from covey.clustering import Clustering
     from covey.points.center_rule import Rule
-    from covey.points.sparse import Sparse
 
 
 def planned(
@@ -90,9 +89,10 @@ class PreparedTable:
         cls, table: Table, preparation: Preparation, distance: Distance, threads: int | None
     ) -> "PreparedTable":
         if table.sparse:
-            fitted = Fitted(_sparse_rows(table, preparation, distance), table.weights, None, None)
+            fitted = _sparse_fitted(table, preparation, distance)
             nothing = Preprocessor(table.schema, Preparation("none", "omit"))
-            return cls(nothing, fitted, None, table.notices)
+            notices = table.notices + blank_notices(len(table) - len(fitted.rows))
+            return cls(nothing, fitted, None, notices)
         preparation = preparation.under(distance)
         statistics = Statistics.of(table, preparation, threads=threads)
         preprocessor, notices = planned(table, table.name, statistics, preparation, distance)
@@ -100,8 +100,8 @@ class PreparedTable:
         return cls(preprocessor, fitted, statistics, notices)
 
 
-def _sparse_rows(table: Table, preparation: Preparation, distance: Distance) -> "Sparse":
-    """They are clustered as they are: any scaling or filling would make them dense."""
+def _sparse_fitted(table: Table, preparation: Preparation, distance: Distance) -> Fitted:
+    """Sparse rows are clustered as they are: any scaling or filling would make them dense."""
     from covey.points import Workers
     from covey.points.sparse import Sparse
 
@@ -111,10 +111,11 @@ def _sparse_rows(table: Table, preparation: Preparation, distance: Distance) -> 
             "like, or use --metric cosine to give every row one length"
         )
     rows = Sparse.of(table.values, EUCLIDEAN, Workers(), table.name)
-    if distance.spherical and not (counts := np.diff(rows.csr.starts)).all():
-        where = table.where(int(counts.argmin()))
-        raise CoveyError(f"{table.name}, {where}: the row {distance.fault}; remove it")
-    return rows
+    if not distance.spherical or (kept := rows.with_direction) is None:
+        return Fitted(rows, table.weights, None, None)
+    if not len(kept):
+        raise CoveyError(f"every row of {table.name} {distance.fault}")
+    return Fitted(rows[kept], None if table.weights is None else table.weights[kept], kept, None)
 
 
 def with_unfitted(
@@ -130,6 +131,8 @@ def with_unfitted(
         return labels
     every, others = np.full(len(table), -1, labels.dtype), np.delete(np.arange(len(table)), kept)
     every[kept] = labels
+    if table.sparse:  # the others are empty
+        return every
     rows = preprocessor.apply(table.values[others], threads).rows
     every[others] = assign_rows(rule, rows, threads)[0]
     return every

@@ -77,9 +77,11 @@ def gap_notices(
         told += " stayed out of the fit, and went to the nearest cluster by the other columns"
     else:
         told += " took part, with those values estimated"
-    if not statistics.blank:
-        return (told,)
-    return told, f"{counted(statistics.blank, 'row')} with no values at all got no cluster"
+    return told, *blank_notices(statistics.blank)
+
+
+def blank_notices(count: int) -> tuple[str, ...]:
+    return (f"{counted(count, 'row')} with no values at all got no cluster",) if count else ()
 
 
 def assign_rows(

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.distances import Distance
+from covey.distances import EUCLIDEAN, Distance
 from covey.errors import CoveyError
 from covey.preparation import Preparation
 from covey.tables.matching import match_names
 from covey.tables.names import tidy_names
 from covey.tables.preparing.aligning import as_matrix, frame_names, matched_rows
 from covey.tables.preparing.blocks import Doubles, gapped_rows
-from covey.tables.preparing.missing import assign_rows
+from covey.tables.preparing.missing import assign_rows, blank_notices
 from covey.tables.preparing.planning import with_donors
 from covey.tables.preparing.preprocessor import Preprocessor
 from covey.tables.preparing.scaling import Scaling
@@ -160,9 +160,19 @@ class Model(Saved):
     def _assign_sparse(self, rows: Any, threads: int | None) -> Prediction:
         if not self.preprocessor.plain:
             raise CoveyError("this model scales or recodes its rows, so they cannot be sparse")
-        values = matched_rows(self.schema, rows)
-        labels, distances = self.rule.assign(values, threads)
-        return Prediction(labels.astype(np.intp), distances, None, values, ())
+        from covey.points import Workers
+        from covey.points.sparse import Sparse
+
+        values: Any = matched_rows(self.schema, rows)
+        if self.distance.spherical:
+            values = Sparse.of(values, EUCLIDEAN, Workers.of(threads), "the rows")
+        if not self.distance.spherical or (kept := values.with_direction) is None:
+            labels, distances = self.rule.assign(values, threads)
+            return Prediction(labels.astype(np.intp), distances, None, values, ())
+        labels, distances = np.full(len(values), -1, np.intp), np.full(len(values), np.nan)
+        if len(kept):
+            labels[kept], distances[kept] = self.rule.assign(values[kept], threads)
+        return Prediction(labels, distances, None, values, blank_notices(len(values) - len(kept)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write model.json, whole or not at all. `load_model` reads it back."""

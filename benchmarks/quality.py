@@ -151,6 +151,9 @@ def tables() -> Table:
         found = covey.cluster(np.load(data.SHARED / "text/banking77_minilm.npy").astype(np.float32))
         index = score(found.labels, truth)
         table.row("BANKING77 embeddings", 77, found.k, found.verdict, f"{index:.2f}", "")
+        words = covey.cluster(data.SHARED / "text/banking77_tfidf.npz")
+        cells = words.k, words.verdict, f"{score(words.labels, truth):.2f}"
+        table.row("BANKING77 TF-IDF", 77, *cells, "")
         table.target("The embeddings, at least 0.48", f"{index:.3f}", index >= 0.48)
     return table
 
@@ -253,7 +256,7 @@ def calibration() -> Table:
         "The constants of the choice",
         "Each constant of `selection/calibration.py` moved down and up by a quarter, on generated "
         f"rows. Power is the mean adjusted Rand index on {len(generated.GROUPS)} kinds of groups, "
-        "twice each. A false alarm is noise in which any candidate proves groups.",
+        "twice each. A false alarm is noise that is said to lie in separate groups.",
         *("Constant", "Value", "Power, lower / higher", "False alarms, lower / higher"),
     )
 
@@ -269,7 +272,7 @@ def calibration() -> Table:
     @cache
     def measured(constants: Any) -> tuple[str, str]:
         power = [score(recommend(each.under(constants)).trial.labels, y) for each, y in groups]
-        alarms = [any(one.proven for one in each.under(constants).tried) for each in noises]
+        alarms = [recommend(each.under(constants)).groups > 1 for each in noises]
         return f"{np.mean(power):.3f}", f"{np.mean(alarms):.1%}"
 
     table.row("All as they are", "", *measured(CALIBRATED))

@@ -1,6 +1,6 @@
 """The constants that decide an answer.
 
-They were set on generated rows and part of the public sets. `make bench ONLY=calibration` moves
+They were set on generated rows and public labelled sets. `make bench ONLY=calibration` moves
 each one both ways, and lists the false alarms and the power that result.
 """
 

@@ -14,7 +14,7 @@ from scipy.spatial.distance import pdist
 import covey
 from covey.report import plots
 from covey.report.plots import style
-from covey.report.plots.scatter import rows_to_draw
+from covey.report.plots.subject import rows_to_draw
 
 # A glyph that no font has, and a layout that collapses, are both only warnings in Matplotlib.
 pytestmark = pytest.mark.filterwarnings("error")
@@ -229,6 +229,18 @@ def test_a_large_heat_map_keeps_groups_together_and_copes_with_gaps():
     cells = [each for each in figure.axes if each.images][-1].images[0].get_array()
     assert len(cells) == 2000
     assert np.count_nonzero(np.diff(cells.sum(axis=1) > 0)) == 1
+
+
+def test_a_heat_map_of_very_many_rows_is_of_a_sample_with_every_cluster(monkeypatch):
+    monkeypatch.setattr("covey.report.plots.subject._MOST_DRAWN", 100)
+    labels = (np.arange(1000) == 7).astype(int)
+    figure = plots.plot_heatmap(np.column_stack([np.arange(1000), labels * 9]), labels)
+    strip, ax = (each for each in figure.axes if each.images)
+    assert ax.get_ylabel().startswith("1,000 rows (")
+    is_lone = ax.images[0].get_array().max(axis=1) > 5
+    assert [to_hex(each).upper() for each in strip.images[0].get_array()[is_lone, 0]] == [
+        style.color(1)
+    ]
 
 
 def test_profiles_and_silhouettes_show_the_results_numbers(examples):

@@ -98,6 +98,8 @@ def plot_dendrogram(
             _draw_cut(ax, tree, cut)
         _number_clusters(ax, tips, top, crowding)
     legend = _name_tips(ax, tips, names, crowding * len(tips))
+    if between := tree.n - sum(len(tip.rows) for tip in tips):
+        legend += f"\n{counted(between, 'more row joins', 'more rows join')} between these merges"
     style.set_labels(ax, legend, f"Merge distance ({tree.distance})")
     which = "main" if len(main) else "last"
     part = f": the {which} {len(merges):,} of {tree.n - 1:,} merges" if leaves < tree.n else ""

@@ -21,7 +21,13 @@ from covey.points.pairs import between_groups, grouped
 from covey.report.plots import style
 from covey.report.plots.classes import Classes
 from covey.report.plots.lettering import lettered
-from covey.report.plots.subject import as_clustered, check_lengths, labels_of, row_names
+from covey.report.plots.subject import (
+    as_clustered,
+    check_lengths,
+    labels_of,
+    row_names,
+    rows_to_draw,
+)
 from covey.wording import counted
 
 _MOST_BRANCHES = 1000  # about one for each line of pixels
@@ -51,7 +57,8 @@ def plot_heatmap(
 
     Args:
         clustering: A result or its labels, for a strip of the clusters.
-        tree: The rows' hierarchy. By default, `linkage` builds one on the values that are shown.
+        tree: The rows' hierarchy. By default, `linkage` builds one on the values that are shown,
+            which above 20,000 rows are a sample.
         classes: Each row's known class, for a second strip. A Table brings its own.
         names: The rows' names, and `columns` the columns'. Up to 70 are shown.
         scale: Whether each column is first brought to mean 0 and standard deviation 1.
@@ -64,7 +71,13 @@ def plot_heatmap(
     names = row_names(X) if names is None and count <= _MOST_NAMED else names
     check_lengths(count, labels=labels, names=names, classes=known and known.codes)
     check_lengths(count, leaves=tree and tree.leaf_order)
-    shown, filled = _shown(values.astype(np.float64), scale)
+    # A tree of all of many rows would take long, and change little in the picture.
+    drawn = (
+        np.arange(count)
+        if tree
+        else rows_to_draw(np.zeros(count, int) if labels is None else labels)
+    )
+    shown, filled = _shown(values[drawn].astype(np.float64), scale)
     down = _arrange(filled, tree or hac(filled, linkage))
     across = _arrange(filled.T, hac(filled.T, linkage))
 
@@ -72,9 +85,9 @@ def plot_heatmap(
     if labels is not None:
         palette = [*map(style.color, range(len(style.COLORS))), style.color(-1)]
         codes = np.where(labels < 0, -1, labels % len(style.COLORS))
-        strips["Cluster"] = np.array([*map(to_rgb, palette)])[codes]
+        strips["Cluster"] = np.array([*map(to_rgb, palette)])[codes[drawn]]
     if known:
-        strips["Class"] = np.array([*map(to_rgb, known.colors)])[known.codes]
+        strips["Class"] = np.array([*map(to_rgb, known.colors)])[known.codes[drawn]]
     named = names is not None and count <= _MOST_NAMED
     figure = style.new_figure(float(np.clip(2.6 + 0.1 * count, 4, 8)) if named else 5.6)
     strip_width = 2 if style.on_phone() else 1
@@ -103,6 +116,8 @@ def plot_heatmap(
     ax.yaxis.tick_right()
     ax.yaxis.set_label_position("right")
     _name(ax.yaxis, names, down.order, "row")
+    if len(drawn) < count:
+        ax.yaxis.label.set_text(f"{counted(count, 'row')} ({len(drawn):,} drawn)")
     _add_legends(figure, labels, known)
     return figure
 

@@ -26,14 +26,13 @@ from covey.report.plots.subject import (
     as_clustered,
     check_lengths,
     row_names,
+    rows_to_draw,
 )
 from covey.wording import counted, shortened
 
 if TYPE_CHECKING:
     from covey.analysis.cluster import Answer
 
-_MOST_DRAWN = 20_000
-_LEAST_A_CLUSTER = 100
 _MOST_IN_LEGEND = 20
 _MOST_TITLED = 10
 _FEWEST_IN_A_SHAPE = 50  # fewer rows can leave the middle of a round cluster empty
@@ -188,21 +187,6 @@ def draw_scatter(subject: Subject, ax: Axes | None = None, titles: Sequence[str]
     part = f" ({len(points):,} drawn)" if len(points) < total else ""
     style.set_title(axes, f"{counted(total, 'row')}{part} in {counted(clustering.k, 'cluster')}")
     return figure
-
-
-def rows_to_draw(labels: Integers) -> Integers:
-    """A seeded sample in proportion to the clusters' sizes, in which no cluster is lost."""
-    if len(labels) <= _MOST_DRAWN:
-        return np.arange(len(labels))
-    labels = labels + 1  # noise is sampled as one more cluster
-    sizes = np.bincount(labels)
-    least = min(_MOST_DRAWN // len(sizes), _LEAST_A_CLUSTER)
-    rates = np.maximum(_MOST_DRAWN / len(labels), least / np.maximum(sizes, 1))
-    chosen = np.random.default_rng(0).random(len(labels)) < rates[labels]
-    member = np.empty(len(sizes), np.intp)
-    member[labels] = np.arange(len(labels))
-    chosen[member[sizes > 0]] = True
-    return np.flatnonzero(chosen)
 
 
 def _draw_rows(ax: Axes, points: Floats, labels: Integers) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import StepPatch
 
 from covey.errors import CoveyError
 from covey.report.plots import style
@@ -34,8 +35,9 @@ def plot_silhouettes(X: Any, clustering: Any = None, ax: Axes | None = None) -> 
         edges = np.linspace(0, len(rows), min(len(rows), _MOST_STEPS) + 1).round().astype(int)
         widths = scores.silhouettes[rows[::-1]][(edges[:-1] + edges[1:]) // 2]
         if len(rows):
-            look: dict[str, Any] = {"fill": True, "color": style.color(cluster), "linewidth": 0}
-            ax.stairs(widths, top + edges, orientation="horizontal", **look)
+            block = StepPatch(widths, top + edges, orientation="horizontal", linewidth=0)
+            block.set_color(style.color(cluster))
+            ax.add_artist(block)  # `stairs` would spend longer on the limits than on the drawing
         middles.append(top + len(rows) / 2)
         top += len(rows) + gap
     mean = float(np.nanmean(scores.silhouettes))

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from covey.analysis import Analysis
     from covey.analysis.cluster import Answer
 
+_MOST_DRAWN = 20_000
+_LEAST_A_CLUSTER = 100
 _NARROW = 32  # columns
 MOST_NAMED_POINTS = 60
 
@@ -111,6 +113,21 @@ def row_names(X: Any) -> Sequence[str] | None:
         return list(X.texts(X.id_column))
     index: Any = getattr(X, "index", None)
     return list(index) if getattr(index, "inferred_type", None) == "string" else None
+
+
+def rows_to_draw(labels: Integers) -> Integers:
+    """A seeded sample in proportion to the clusters' sizes, in which no cluster is lost."""
+    if len(labels) <= _MOST_DRAWN:
+        return np.arange(len(labels))
+    labels = labels + 1  # noise is sampled as one more cluster
+    sizes = np.bincount(labels)
+    least = min(_MOST_DRAWN // len(sizes), _LEAST_A_CLUSTER)
+    rates = np.maximum(_MOST_DRAWN / len(labels), least / np.maximum(sizes, 1))
+    chosen = np.random.default_rng(0).random(len(labels)) < rates[labels]
+    member = np.empty(len(sizes), np.intp)
+    member[labels] = np.arange(len(labels))
+    chosen[member[sizes > 0]] = True
+    return np.flatnonzero(chosen)
 
 
 def check_lengths(count: int, **given: Any) -> None:

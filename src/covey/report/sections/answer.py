@@ -15,6 +15,7 @@ from covey.report.sections.profiles import profile_tables
 from covey.report.sections.rules import rules_section
 from covey.report.study import Outcome
 
+_DIFFER = "How the clusters differ"
 _FLAT = 0.05  # the strength below which no column's averages tell the clusters apart
 _MOST_ABOVE_A_SCATTER, _MOST_ON_A_PAGE = 8, 12  # cards
 
@@ -40,17 +41,18 @@ def _portraits(outcome: Outcome, profiles: Profiles, cards: Block) -> Iterator[B
     """The rest of the first page, and then how the clusters differ."""
     data = outcome.analysis.data
     is_flat = max((each.strength for each in profiles.columns), default=0) < _FLAT
-    is_plane = data.preprocessor.width == 2 and data.table.schema.numeric
-    if not (scatter_leads := is_flat or is_plane or profiles.coordinates > 0):
+    is_drawing = data.table.schema.numeric and data.preprocessor.width in (2, 3)
+    has_shapes = is_drawing and (data.preprocessor.width == 2 or outcome.analysis.tree is not None)
+    if profiles.coordinates:  # their cards quote typical rows, and say more than any picture
+        yield from (cards, Heading(_DIFFER), *scatter(outcome, profiles.names))
+    elif not (is_flat or has_shapes):
         yield from (cards, profile_picture(outcome, profiles))
-    elif profiles.k <= _MOST_ABOVE_A_SCATTER:
-        yield from (cards, *scatter(outcome))
-    else:
-        yield from (*scatter(outcome), cards)
-    fills_one_page = profiles.k <= (_MOST_ABOVE_A_SCATTER if scatter_leads else _MOST_ON_A_PAGE)
-    yield Heading("How the clusters differ", new_page=fills_one_page)
-    if not scatter_leads:
+        yield Heading(_DIFFER, new_page=profiles.k <= _MOST_ON_A_PAGE)
         yield from scatter(outcome, profiles.names)
+    elif profiles.k <= _MOST_ABOVE_A_SCATTER:
+        yield from (cards, *scatter(outcome), Heading(_DIFFER, new_page=True))
+    else:
+        yield from (*scatter(outcome), cards, Heading(_DIFFER))
     if data.table.sparse:
         yield Paragraph("The rows are sparse, so only each cluster's leading columns are shown.")
     yield from profile_tables(profiles)

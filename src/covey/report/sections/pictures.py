@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from covey.fitting import hac
 from covey.profiles import Profiles
+from covey.profiles.topics import coordinates
 from covey.report.blocks import Picture
 from covey.report.plots import plot_heatmap, plot_profiles
 from covey.report.plots.profiles import MOST_CLUSTERS
@@ -25,7 +26,7 @@ _VIEWS = {
 }
 _PROJECTED = (
     "The rows in the flat view that keeps the most variation (their first two principal "
-    "components). Arrows show which way the chief columns grow."
+    "components)."
 )
 
 
@@ -36,6 +37,8 @@ def scatter(outcome: Outcome, titles: Sequence[str] = ()) -> Iterator[Picture]:
         return
     marked = "clusters" if analysis.tree else "clusters' centres"
     view = _VIEWS.get(analysis.data.preprocessor.width, _PROJECTED)
+    if view is _PROJECTED and not coordinates(analysis.data.table):
+        view += " Arrows show which way the chief columns grow."
     caption = f"{view} Numbers mark the {marked}."
     if titles:
         subject = Subject.of(analysis, outcome.sizes)

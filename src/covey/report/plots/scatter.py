@@ -167,7 +167,7 @@ def draw_scatter(subject: Subject, ax: Axes | None = None, titles: Sequence[str]
     _draw_rows(axes, points, labels)
     for axis in (axes.xaxis, axes.yaxis):
         if 1e6 <= np.abs(axis.get_view_interval()).max() < 1e9:  # in place of "1e6" in a corner
-            style.count_ticks(axis, 3 if style.on_phone() else 6)
+            style.count_ticks(axis, 4 if style.on_phone() else 6)
     if len(view.columns) == 1:
         style.count_ticks(axes.yaxis)
     if ax is None:  # about where the layout will put it, so that texts can be fitted to it

@@ -166,5 +166,6 @@ def test_ctrl_c_while_the_files_move_into_place_leaves_them_all(frame):
 def test_cluster_tells_of_an_earlier_runs_files(shell, iris_file):
     Path("out").mkdir()
     Path("out", "Iris_kmeans_errors.png").touch()
+    Path("out", "Iris_kmeans_notes.txt").touch()
     done = shell.ok("cluster", iris_file, "-k", 2, "--out", "out", "--no-plots")
-    assert "still holds an earlier run's Iris_kmeans_errors.png" in done.err
+    assert "still holds an earlier run's Iris_kmeans_errors.png\n" in done.err

@@ -1,6 +1,5 @@
 """The course of `cluster`, `kmeans` and `hac`: read, cluster, write to --out, and print."""
 
-import glob
 import io
 import threading
 from collections.abc import Callable, Iterable
@@ -90,14 +89,19 @@ class Destination:
                 path = named(self.folder, analysis.data.stem, analysis.algorithm, name)
                 outputs.stage(path).write_bytes(picture)
 
-    def stale_notices(self, command: str, stem: str, written: list[Path]) -> list[str]:
+    def stale_notices(self, command: str, data: Dataset, written: list[Path]) -> list[str]:
         """An earlier run's files are not removed, but must not pass for this one's."""
         if (folder := self.folder) is None:
             return []
-        starts = (named(folder, stem, algorithm, "").name for algorithm in _algorithms(command))
-        patterns = ["model.json", *(f"{glob.escape(start)}*" for start in starts)]
-        found = {path.name for pattern in patterns for path in folder.glob(pattern)}
-        stale = sorted(found - {path.relative_to(folder).parts[0] for path in written})
+        paths: set[Path] = set()
+        for algorithm in _algorithms(command):
+            paths |= {
+                *result_paths(data, algorithm, folder),
+                named(folder, data.stem, algorithm, PROFILES),
+            }
+        stale = sorted(
+            {path.relative_to(folder).parts[0] for path in paths - {*written} if path.exists()}
+        )
         return [f"{folder} still holds an earlier run's {', '.join(stale)}"] if stale else []
 
 
@@ -116,7 +120,7 @@ def run_analysis(
         shown = analyse(data, progress)
         destination.write(shown, outputs, progress)
         written = outputs.paths
-        notices = [*shown.analysis.notices, *destination.stale_notices(command, data.stem, written)]
+        notices = [*shown.analysis.notices, *destination.stale_notices(command, data, written)]
         if destination.as_json:
             fields = shown.fields() | {"notices": notices, "files": list(map(str, written))}
         else:

@@ -67,8 +67,8 @@ def plot_dendrogram(
         wanted = max(_CONDENSED // crowding, min(cut.k if cut else 0, _MOST_WHOLE))
         leaves = tree.n if tree.n <= _MOST_WHOLE else wanted
     leaves = min(whole_number("leaves", leaves), tree.n)
-    has_strays = cut is not None and cast("TreeMethod", cut.method).min_size > 1
-    main = _main_merges(tree, leaves) if has_strays and leaves < tree.n else np.arange(0)
+    least = 1 if cut is None else cast("TreeMethod", cut.method).min_size
+    main = _main_merges(tree, leaves, least) if least > 1 and leaves < tree.n else np.arange(0)
     merges = main if len(main) else np.arange(tree.n - leaves, tree.n - 1)
     tips, links = _lay_out(tree, cut, merges)
 
@@ -107,10 +107,11 @@ def plot_dendrogram(
     return figure
 
 
-def _main_merges(tree: Hierarchy, leaves: int) -> Integers:
+def _main_merges(tree: Hierarchy, leaves: int, min_size: int) -> Integers:
     """Those whose smaller part is largest. The last merges of such a tree only add stray rows."""
     smaller = tree.shape.sizes[tree.shape.children[:, :2]].min(axis=1)
-    return np.flatnonzero(smaller > np.partition(smaller, -leaves)[-leaves])
+    is_branch = smaller >= min(min_size, tree.n // leaves)
+    return np.flatnonzero(is_branch & (smaller > np.partition(smaller, -leaves)[-leaves]))
 
 
 def _lay_out(

@@ -17,7 +17,8 @@ _LONGEST_WORD, _NARROWEST_PROSE = 20, 24  # letters; a longer word is broken
 def panels(table: Tabular) -> Iterator[tuple[Tabular, list[float]]]:
     """The table in as many parts as it needs, each with the first column and its own widths."""
     columns = list(zip(table.header, *table.rows, strict=True))
-    least, full = zip(*map(_widths, columns), strict=True)
+    bold = {0, *(row + 1 for row in table.marked)}
+    least, full = zip(*(_widths(cells, bold) for cells in columns), strict=True)
     groups = [[0]]
     for at in range(1, len(columns)):
         if len(groups[-1]) > 1 and sum(least[kept] for kept in groups[-1]) + least[at] > TEXT_WIDTH:
@@ -51,10 +52,10 @@ def fits_page(table: Tabular) -> bool:
     return len(list(panels(table))) == 1
 
 
-def _widths(cells: tuple[str, ...]) -> tuple[float, float]:
-    """The least that a column can do with, and what it takes unwrapped. The header is bold."""
+def _widths(cells: tuple[str, ...], bold: set[int]) -> tuple[float, float]:
+    """The least that a column can do with, and what it takes unwrapped. Bold cells are wider."""
     word = max(
-        _length(word) * (_BOLD if at == 0 else 1)
+        _length(word) * (_BOLD if at in bold else 1)
         for at, cell in enumerate(cells)
         for word in cell.split(" ")
     )

@@ -168,6 +168,8 @@ def _add_table(word: Any, part: Tabular, widths: list[float]) -> None:
                 paragraph.paragraph_format.keep_with_next = True
             if part.numeric[place]:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+            elif place and part.numeric[place - 1]:  # else the text would run on from the number
+                paragraph.paragraph_format.left_indent = Pt(4)
             if place == 0 and 0 <= at < len(part.colors):
                 paragraph.add_run("● ").font.color.rgb = RGBColor.from_string(part.colors[at][1:])
             paragraph.add_run(text).bold = at < 0 or at in part.marked or None

@@ -13,13 +13,21 @@ from covey.kernels.hierarchy import boruvka
 from covey.kernels.hierarchy.boruvka import Active, Choices, Forest
 from covey.kernels.hierarchy.bounds import Queries
 from covey.kernels.hierarchy.edges import NO_EDGE
-from covey.kernels.hierarchy.lists import Lists, order_edges, order_scratch
+from covey.kernels.hierarchy.lists import Lists, order_edges, sorting_room
 from covey.points.arrays import Floats, Integers
 
+_SAMPLE = 256  # rows, which show the largest component well enough
 
-def list_length(width: int) -> int:
-    """Longer lists cost more to find, and spare searches that cost more with each column."""
-    return 5 if width <= 3 else 7 if width <= 8 else 11
+
+def list_length(width: int, exact: int = 0) -> int:
+    """Longer lists cost more to find, and spare searches that cost more with each column.
+
+    The first `exact` entries must be the nearest. That is soon proved if the list outruns their
+    ties, which on a grid of few columns come four or more at a time.
+    """
+    if width <= 3:
+        return max(5, exact + 3)
+    return max(7 if width <= 8 else 11, exact + 1)
 
 
 def boruvka_tree(indexed: RowIndex, lists: Lists, cores: Floats) -> tuple[Edges, Floats]:
@@ -33,28 +41,34 @@ def boruvka_tree(indexed: RowIndex, lists: Lists, cores: Floats) -> tuple[Edges,
     spans = workers.spans(total, 50)
 
     def order(start: int, stop: int) -> None:
-        order_edges(index.screen, cores, start, stop, lists, order_scratch(lists.most))
+        order_edges(index.screen, cores, start, stop, lists, sorting_room(lists.most))
 
     workers.run(order, spans)
-    components, cursors = np.arange(total, dtype=np.int32), np.zeros(total, np.uint16)
-    forest = Forest(rows, tree.numbers, cores, components, lists.others, cursors, lists.lengths)
+    components = np.arange(total, dtype=np.int32)
+    forest = Forest(
+        rows=rows,
+        numbers=tree.numbers,
+        cores=cores,
+        components=components,
+        lists=lists.others,
+        spent=np.empty(total, np.int8),
+        distances=lists.lengths,
+        floors=lists.floors,
+    )
+    parents, renamed, picks, partners = np.empty((4, total), np.int32)
     queries = Queries(
-        rows,
-        tree.points,
-        tree.detail,
-        tree.numbers,
-        components,
-        lists.floors,
-        np.empty(total, np.int32),
+        rows, tree.points, tree.detail, tree.numbers, components, lists.floors, partners
     )
     targets = indexed.targets(components, cores)
     every = Active(components.copy(), np.empty(total, np.int32), np.empty(total))
     active = [_part(every, start, stop) for start, stop in spans]
-    sizes, parents, renamed, picks = np.ones((4, total), np.int32)
-    out = Choices(np.empty(total - 1, np.int64), np.empty(total - 1), np.empty(total - 1))
+    out = Choices(np.empty(total, np.int64), np.empty(total), np.empty(total))
 
     def advance(some: Active) -> Active:
         return _part(some, 0, boruvka.advance(forest, some))
+
+    def rename(start: int, stop: int) -> None:
+        boruvka.rename(components, start, stop, renamed)
 
     count = total
     while count > 1:
@@ -63,34 +77,35 @@ def boruvka_tree(indexed: RowIndex, lists: Lists, cores: Floats) -> tuple[Edges,
         for some in active:
             boruvka.offer_listed(forest, some, choices)
 
-        largest = int(sizes[:count].argmax())
-        doubtful = _doubtful(index, forest, lists.floors, choices, largest, picks)
+        doubtful = _doubtful(index, forest, choices, picks)
         if len(doubtful):
             indexed.search(targets, queries, doubtful, choices.edges.copy())
-            boruvka.offer_found(p, forest, doubtful, queries.partners, choices)
+            boruvka.offer_found(p, forest, doubtful, partners, choices)
 
         added = Choices(*(column[total - count :] for column in out))
-        count = boruvka.join(forest, choices, sizes, parents[:count], renamed, added)
-        workers.run(lambda start, stop: boruvka.rename(components, start, stop, renamed), spans)
+        count = boruvka.join(forest, choices, parents[:count], renamed, added)
+        workers.run(rename, workers.spans(total, 4))
         workers.report("Spanning tree", total - count, total - 1)
-    return Edges(out.edges, out.lengths), out.distances
+    return Edges(out.edges[:-1], out.lengths[:-1]), out.distances[:-1]
 
 
 def _part(active: Active, start: int, stop: int) -> Active:
     return Active(*(column[start:stop] for column in active))
 
 
-def _doubtful(
-    index: Index, forest: Forest, floors: Floats, choices: Choices, largest: int, picks: Integers
-) -> Integers:
+def _doubtful(index: Index, forest: Forest, choices: Choices, picks: Integers) -> Integers:
     """The rows to search from. The largest component sits the round out rather than search."""
-    gauges = index.gauges(choices.lengths)
+    sample = forest.components[:: len(picks) // _SAMPLE + 1]
+    names, sizes = np.unique(sample, return_counts=True)
+    largest = int(names[sizes.argmax()])
 
-    def among(start: int, stop: int) -> Integers:
-        found = boruvka.doubtful_rows(forest, start, stop, floors, gauges, picks)
-        return picks[start : start + found]
+    def among(start: int, stop: int) -> tuple[Integers, int]:
+        found, idle = boruvka.doubtful_rows(
+            index.screen, forest, choices, largest, start, stop, picks
+        )
+        return picks[start : start + found], idle
 
-    doubtful = np.concatenate(index.workers.run(among, index.workers.spans(len(picks), 10)))
-    if not (others := forest.components[doubtful] != largest).all():
+    found, idle = zip(*index.workers.run(among, index.workers.spans(len(picks), 10)), strict=True)
+    if any(idle):
         choices.edges[largest] = NO_EDGE
-    return np.asarray(doubtful[others])
+    return np.concatenate(found)

@@ -131,7 +131,7 @@ class Index:
         stage: str | None,
     ) -> int:
         def walk(start: int, stop: int) -> int:
-            space = workspace(self.tree, table_rows(lists.most))
+            space = workspace(self.tree, table_rows(lists.most), lists.most)
             return kernel(judge, self.screen, self.tree, picks[start:stop], lists, space)
 
         picks = places.astype(np.int32, copy=False)

@@ -20,7 +20,7 @@ from covey.hierarchy.edges import (
     linked,
     over_distinct,
 )
-from covey.hierarchy.neighbors import SPARE_NEIGHBORS, is_small, require_room, scan
+from covey.hierarchy.neighbors import is_small, require_room, scan
 from covey.hierarchy.row_index import NO_CORES, RowIndex
 from covey.kernels.hierarchy import prim
 from covey.points import Shard, Workers
@@ -93,7 +93,7 @@ def _robust_edges(
         cores = _core_distances(*scan(source, others, workers), counts, neighbors)
         return *_prim(source, cores, workers), cores
 
-    most = min(max(others + SPARE_NEIGHBORS, list_length(width)), count - 1)
+    most = min(list_length(width, others), count - 1)
     require_room(count, most)
     index = RowIndex.of(rows, p, workers)
     numbers, lists = index.numbers, index.lists(most, exact=others)

@@ -147,10 +147,13 @@ ungauge = _by_family(
 )
 
 
-@inline
-def gauge_of(metric: Metric, length: float) -> float:
-    """The gauge of a distance."""
-    return length if metric.p >= 1 else math.pow(length, metric.p)
+# The gauge of a distance. It goes by type, because LLVM would take the power before any test of p.
+gauge_of = by_type(
+    dict.fromkeys(
+        (Euclidean, Dot, Short, Manhattan, Chebyshev, Whole, Steep), lambda metric, length: length
+    )
+    | {Fractional: lambda metric, length: length if metric.p >= 1 else math.pow(length, metric.p)}
+)
 
 
 def _join_steep(metric: Metric, lanes: Number) -> Number:

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from covey.kernels.distance.metric import canonical
-from covey.kernels.hierarchy.edges import edge_from, ends_of, pair_of, precedes, reachability
+from covey.kernels.distance.metric import canonical, gauge_of
+from covey.kernels.distance.screen import Screen
+from covey.kernels.hierarchy.edges import NO_EDGE, edge_from, ends_of, pair_of, precedes, reachability
 from covey.kernels.hierarchy.merges import find
 from covey.kernels.jit import Array, inline, kernel, widen
-from covey.kernels.simd.access import at, put
+from covey.kernels.simd.access import at, prefetch, put
 from covey.kernels.simd.vector import choose, maximum, minimum
 
 
@@ -17,13 +18,14 @@ class Forest(NamedTuple):
     numbers: Array  # (n,) what each row is called in the tie rule
     cores: Array  # (n,) core distances, or empty
     components: Array  # (n,)
-    lists: Array  # (n, K) nearest rows in order, ending early with -1
-    cursors: Array  # (n,) how much of each list is inside the row's own component
+    lists: Array  # (n, K) near rows, in the order of their edges
+    spent: Array  # (n,) 1 once all of a row's list is in its own component
     distances: Array  # (n, K) to the listed rows
+    floors: Array  # (n,) the least framed gauge of an edge that a list leaves out
 
 
 class Active(NamedTuple):
-    """Some rows whose lists are not spent, and the entries at their cursors."""
+    """Some rows whose lists are not spent, each with its first entry outside its component."""
 
     rows: Array
     partners: Array
@@ -40,10 +42,8 @@ class Choices(NamedTuple):
 
 @inline
 def _offer(forest: Forest, choices: Choices, row: int, partner: int, distance: float) -> None:
-    component, length = (
-        at(forest.components, row),
-        reachability(forest.cores, row, partner, distance),
-    )
+    component = at(forest.components, row)
+    length = reachability(forest.cores, row, partner, distance)
     edge, shortest = at(choices.edges, component), at(choices.lengths, component)
     held = at(choices.distances, component)
     better = length < shortest
@@ -58,25 +58,24 @@ def _offer(forest: Forest, choices: Choices, row: int, partner: int, distance: f
 
 @kernel
 def advance(forest: Forest, active: Active) -> int:
-    """Move the cursors of the `active` rows to their first listed row outside their component.
-
-    Rows whose lists run out are dropped from `active`. Returns how many are left.
-    """
-    most = forest.lists.shape[1]
-    kept = 0
+    """Bring the `active` rows up to date, and drop the spent ones. Returns how many are left."""
+    most, kept = forest.lists.shape[1], 0
     for entry in range(len(active.rows)):
         row = widen(at(active.rows, entry))
-        own, cursor, partner = at(forest.components, row), widen(at(forest.cursors, row)), -1
-        while cursor < most:
-            partner = at(forest.lists, row * most + cursor)
-            if partner < 0 or at(forest.components, partner) != own:
-                break
-            cursor, partner = cursor + 1, -1
-        put(forest.cursors, row, choose(partner < 0, most, cursor))
+        ahead = at(active.rows, minimum(entry + 32, len(active.rows) - 1)) * most
+        prefetch(forest.lists, ahead)
+        prefetch(forest.distances, ahead)
+        own, last = at(forest.components, row), (row + 1) * most - 1
+        first = last
+        for cell in range(last - 1, last - most, -1):  # all of them cost less than one branch
+            first = choose(at(forest.components, at(forest.lists, cell)) != own, cell, first)
+        partner = at(forest.lists, first)
+        spent = at(forest.components, partner) == own
+        put(forest.spent, row, spent)
         put(active.rows, kept, row)
         put(active.partners, kept, partner)
-        put(active.distances, kept, at(forest.distances, row * most + minimum(cursor, most - 1)))
-        kept += partner >= 0
+        put(active.distances, kept, at(forest.distances, first))
+        kept += not spent
     return kept
 
 
@@ -93,54 +92,67 @@ def offer_found(p: float, forest: Forest, picks: Array, partners: Array, choices
         row = widen(at(picks, entry))
         partner = widen(at(partners, row))
         if partner >= 0:
-            _offer(
-                forest, choices, row, partner, canonical(p, forest.rows, row, forest.rows, partner)
-            )
+            distance = canonical(p, forest.rows, row, forest.rows, partner)
+            _offer(forest, choices, row, partner, distance)
 
 
 @kernel
 def doubtful_rows(
-    forest: Forest, start: int, stop: int, floors: Array, gauges: Array, picks: Array
-) -> int:
-    """Put in picks[start:] the rows with spent lists that may yet beat their component's gauge."""
-    count, most = start, forest.lists.shape[1]
+    screen: Screen,
+    forest: Forest,
+    choices: Choices,
+    idle: int,
+    start: int,
+    stop: int,
+    picks: Array,
+) -> tuple[int, int]:
+    """Put in picks[start:] the rows with spent lists that may yet beat their component's choice.
+
+    Returns how many there are, and how many more were left out for being in the component `idle`.
+    """
+    count, left_out = start, 0
     for row in range(start, stop):
+        component = at(forest.components, row)
+        length = at(choices.lengths, component)
+        near = at(forest.floors, row) <= gauge_of(screen.metric, length * screen.scale)
+        doubtful = near & (at(forest.spent, row) != 0)
+        if len(forest.cores):
+            # Its other edges are longer than its core distance, or else have ends that far apart.
+            core = at(forest.cores, row)
+            doubtful &= (core < length) | (core == at(choices.distances, component))
         put(picks, count, row)
-        spent = at(forest.cursors, row) == most
-        count += spent & (at(floors, row) <= at(gauges, at(forest.components, row)))
-    return count - start
+        count += doubtful & (component != idle)
+        left_out += doubtful & (component == idle)
+    return count - start, left_out
 
 
 @kernel
-def join(
-    forest: Forest, choices: Choices, sizes: Array, parents: Array, renamed: Array, out: Choices
-) -> int:
+def join(forest: Forest, choices: Choices, parents: Array, renamed: Array, out: Choices) -> int:
     """Add the chosen edges to `out`, as pairs, and number the joined components from 0.
 
-    Returns how many there are now. `sizes` follows, and `renamed` maps old numbers to new.
+    No two edges tie, so the only cycles are of two components that chose each other. `out` needs
+    room for one edge more. Returns how many components are left; `renamed` maps the old to them.
     """
     for component in range(len(parents)):
-        put(parents, component, component)
-    added = 0
-    for component in range(len(parents)):
         edge = at(choices.edges, component)
-        if edge >= 0:
-            row, partner = ends_of(edge)
-            a, b = find(parents, component), find(parents, widen(at(forest.components, partner)))
-            if a != b:
-                put(parents, maximum(a, b), minimum(a, b))
-                put(out.edges, added, pair_of(at(forest.numbers, row), at(forest.numbers, partner)))
-                put(out.lengths, added, at(choices.lengths, component))
-                put(out.distances, added, at(choices.distances, component))
-                added += 1
+        chosen = component if edge == NO_EDGE else at(forest.components, ends_of(edge)[1])
+        put(parents, component, chosen)
     count = 0
     for component in range(len(parents)):
-        parent, size = at(parents, component), at(sizes, component)
-        fresh = parent == component  # otherwise the parent is lower, and already renamed
-        name = count if fresh else at(renamed, parent)
-        put(renamed, component, name)
-        put(sizes, name, size + (0 if fresh else at(sizes, name)))
-        count += fresh
+        parent, added = widen(at(parents, component)), component - count
+        root = at(parents, parent) == component
+        put(parents, component, choose(root, component, parent))
+        row, partner = ends_of(maximum(at(choices.edges, component), 0))
+        put(out.edges, added, pair_of(at(forest.numbers, row), at(forest.numbers, partner)))
+        put(out.lengths, added, at(choices.lengths, component))
+        put(out.distances, added, at(choices.distances, component))
+        put(renamed, component, count)
+        count += root
+    for component in range(len(parents)):
+        above = at(parents, at(parents, at(parents, component)))  # which spares most a branch
+        root = find(parents, above)
+        put(parents, component, root)
+        put(renamed, component, at(renamed, root))
     return count
 
 

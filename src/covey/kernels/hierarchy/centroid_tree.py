@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from covey.kernels.hierarchy.clusters import NONE_NEARER, Clusters
 from covey.kernels.hierarchy.edges import precedes
-from covey.kernels.hierarchy.kdtree import node_of, push, push_halves
+from covey.kernels.hierarchy.kdtree import leaves_of, node_of, push, push_halves
 from covey.kernels.hierarchy.members import Members, squared_gap, unite
 from covey.kernels.jit import Array, inline, widen
 from covey.kernels.simd.access import at, load, put
@@ -67,7 +67,7 @@ def nearest(tree: CentroidTree, clusters: Clusters, slot: int) -> tuple[int, flo
     put(panels, own, math.inf)
     best, best_first, shortest, reach = NONE_NEARER, 0, math.inf, 1e308
 
-    depth = push(stack, 0, 0, (len(tree.boxes) + 1) // 2)
+    depth = push(stack, 0, 0, leaves_of(tree.boxes))
     while depth:
         depth -= 2
         first, stop = at(stack, depth), at(stack, depth + 1)
@@ -105,7 +105,7 @@ def merge(tree: CentroidTree, clusters: Clusters, a: int, b: int) -> None:
         value = at(members.rows, a * width + column) + at(members.offsets, home + column)
         put(tree.panels, own + column * DOUBLES, value)
 
-    leaf, first, stop = at(tree.places, a) // (tree.leaf * DOUBLES), 0, (len(boxes) + 1) // 2
+    leaf, first, stop = at(tree.places, a) // (tree.leaf * DOUBLES), 0, leaves_of(boxes)
     while True:
         low = 2 * width * node_of(first, stop)
         for column in range(width):

@@ -21,6 +21,11 @@ def node_of(first: int, stop: int) -> int:
 
 
 @inline
+def leaves_of(boxes: Array) -> int:
+    return (len(boxes) + 1) >> 1
+
+
+@inline
 def push(stack: Array, depth: int, first: int, stop: int) -> int:
     put(stack, depth, first)
     put(stack, depth + 1, stop)
@@ -32,6 +37,17 @@ def push_halves(stack: Array, depth: int, first: int, stop: int, left_first: boo
     middle = (first + stop) >> 1
     depth = push(stack, depth, middle if left_first else first, stop if left_first else middle)
     return push(stack, depth, first if left_first else middle, middle if left_first else stop)
+
+
+@inline
+def push_around(stack: Array, leaf: int, leaves: int) -> int:
+    """Stack the whole tree as a leaf, on top, and its ancestors' other halves. Returns the depth."""
+    depth = push(stack, 0, 0, leaves)
+    while True:
+        first, stop = at(stack, depth - 2), at(stack, depth - 1)
+        if stop - first == 1:
+            return depth
+        depth = push_halves(stack, depth - 2, first, stop, leaf < (first + stop) >> 1)
 
 
 @inline
@@ -124,7 +140,7 @@ def fit_boxes(values: Array, leaf: int, boxes: Array, stack: Array, ranges: Arra
 
     `ranges`, two numbers a node, receives the nodes in an order with each parent before its parts.
     """
-    width, leaves = boxes.shape[2], (len(boxes) + 1) // 2
+    width, leaves = boxes.shape[2], leaves_of(boxes)
     count, depth = 0, push(stack, 0, 0, leaves)
     while depth:
         depth -= 2

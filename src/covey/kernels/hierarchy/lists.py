@@ -7,9 +7,9 @@ import numpy as np
 from covey.kernels.distance.metric import gauge_of
 from covey.kernels.distance.screen import Screen
 from covey.kernels.hierarchy.edges import precedes, reachability
-from covey.kernels.jit import Array, inline, kernel
-from covey.kernels.simd.access import at, load, put
-from covey.kernels.simd.vector import DOUBLES, bit_count, choose, maximum, minimum
+from covey.kernels.jit import Array, helper, inline, kernel
+from covey.kernels.simd.access import aligned, at, load, put, store
+from covey.kernels.simd.vector import DOUBLES, choose, minimum, where
 
 
 class Lists(NamedTuple):
@@ -39,45 +39,69 @@ def enlist(
     return count
 
 
-def order_scratch(most: int) -> Array:
-    """One list's reachabilities, padded to whole vectors, its distances and its rows."""
-    return np.full((3, most + DOUBLES), np.inf)
+def sorting_room(most: int) -> Array:
+    """For a vector of lists, one in each lane: each entry's length, its key and its row."""
+    room = aligned((most, 3, DOUBLES), np.float64)
+    room[:] = 0
+    return room
+
+
+@inline
+def put_entry(room: Array, entry: int, lane: int, length: float, key: float, row: float) -> None:
+    put(room, 3 * entry * DOUBLES + lane, length)
+    put(room, (3 * entry + 1) * DOUBLES + lane, key)
+    put(room, (3 * entry + 2) * DOUBLES + lane, row)
+
+
+@inline
+def entry_at(room: Array, entry: int, lane: int) -> tuple[float, float, float]:
+    cell = 3 * entry * DOUBLES + lane
+    return at(room, cell), at(room, cell + DOUBLES), at(room, cell + 2 * DOUBLES)
+
+
+@helper
+def sort_lanes(room: Array) -> None:
+    """A stable insertion sort by length, then key. One list at a time, ties would cost branches."""
+    step = 3 * DOUBLES
+    for newest in range(step, room.size, step):
+        for cell in range(newest - step, -1, -step):
+            length, later = load(room, cell), load(room, cell + step)
+            lower = load(room, cell + step + DOUBLES) < load(room, cell + DOUBLES)
+            swapped = (later < length) | ((later == length) & lower)
+            if not swapped:
+                break
+            for part in range(cell, cell + step, DOUBLES):
+                first, second = load(room, part), load(room, part + step)
+                store(room, part, where(swapped, second, first))
+                store(room, part + step, where(swapped, first, second))
 
 
 @kernel
 def order_edges(
-    screen: Screen, cores: Array, start: int, stop: int, lists: Lists, scratch: Array
+    screen: Screen, cores: Array, start: int, stop: int, lists: Lists, room: Array
 ) -> None:
-    """Sort lists by reachability, and put -1 for each row that an unlisted one may come before."""
+    """Sort lists by reachability, which needs each to be exact as far as its row's core distance.
+
+    An entry that an unlisted row may come before becomes the row itself, which is no way out.
+    """
     others, distances, floors, most = lists
-    stride = scratch.shape[1]
-    for row in range(start, stop):
-        first, floor = row * most, at(floors, row)
-        # A list that reaches no farther than its floor is exact, so it wins its ties as well.
-        last = at(distances, first + most - 1)
-        exact = (gauge_of(screen.metric, last * screen.scale) <= floor) & (floor > 0)
-        for entry in range(most):
-            other, distance = at(others, first + entry), at(distances, first + entry)
-            length = reachability(cores, row, other, distance)
-            below = gauge_of(screen.metric, length * screen.scale) < floor
-            sure = below | (exact & (length <= last))
-            put(others, first + entry, choose(sure, other, np.int32(-1)))
-            put(scratch, entry, length)
-            put(scratch, stride + entry, distance)
-            put(scratch, 2 * stride + entry, at(others, first + entry))
-        if len(cores):
+    for leading in range(start, stop, DOUBLES):
+        end = minimum(leading + DOUBLES, stop)
+        for row in range(leading, end):
+            floor, core = at(floors, row), at(cores, row) if len(cores) else 0.0
             for entry in range(most):
-                place = first + _rank(scratch, most, entry)
-                put(distances, place, at(scratch, stride + entry))
-                put(others, place, at(scratch, 2 * stride + entry))
-
-
-@inline
-def _rank(values: Array, count: int, entry: int) -> int:
-    """An entry's place in a stable sort. Counting takes no branch that could be mispredicted."""
-    value, rank = at(values, entry), 0
-    for first in range(0, count, DOUBLES):
-        some = load(values, first)
-        earlier = (1 << minimum(maximum(entry - first, 0), DOUBLES)) - 1
-        rank += bit_count((some < value) | ((some == value) & earlier))
-    return rank
+                other, distance = at(others, row * most + entry), at(distances, row * most + entry)
+                length = reachability(cores, row, other, distance)
+                sure = (gauge_of(screen.metric, length * screen.scale) < floor) | (length <= core)
+                other = choose(sure, other, np.int32(row))
+                if len(cores):
+                    put_entry(room, entry, row - leading, length, distance, other)
+                else:
+                    put(others, row * most + entry, other)
+        if len(cores):
+            sort_lanes(room)
+            for row in range(leading, end):
+                for entry in range(most):
+                    _, distance, listed = entry_at(room, entry, row - leading)
+                    put(distances, row * most + entry, distance)
+                    put(others, row * most + entry, listed)

@@ -8,7 +8,6 @@ import math
 from typing import Any
 
 from covey.kernels.distance.metric import Metric, gauge_of
-from covey.kernels.distance.packing import pack
 from covey.kernels.distance.screen import Screen
 from covey.kernels.distance.tile import sizes_of
 from covey.kernels.hierarchy.judges import (
@@ -19,8 +18,8 @@ from covey.kernels.hierarchy.judges import (
     reach_of,
     score_of,
 )
-from covey.kernels.hierarchy.kdtree import node_of, push
-from covey.kernels.hierarchy.lists import Lists, enlist
+from covey.kernels.hierarchy.kdtree import leaves_of, node_of, push, push_around
+from covey.kernels.hierarchy.lists import Lists, enlist, entry_at, put_entry, sort_lanes
 from covey.kernels.hierarchy.walk import (
     Reach,
     Tree,
@@ -30,12 +29,12 @@ from covey.kernels.hierarchy.walk import (
     first_four,
     gate,
     least_of,
-    pack_detail,
+    take_queries,
     to_box,
 )
 from covey.kernels.jit import Array, helper, inline, kernel, widen
 from covey.kernels.simd.access import at, load, put, store
-from covey.kernels.simd.vector import Vector, fma, lowest_bit, maximum, minimum, splat, where
+from covey.kernels.simd.vector import DOUBLES, Vector, fma, lowest_bit, maximum, minimum, splat, where
 
 # Rows of a workspace's table: the queries' sizes, then two that differ by kernel. In `screen_lists`
 # there follow, by turns, a row of scores in rising order and a row of their places.
@@ -62,8 +61,7 @@ def screen_lists(
     last = (_SCORES + 2 * lists.most) * lanes
     for leading in range(0, len(picks), lanes):
         queries = picks[leading : leading + lanes]
-        pack(screen, tree.points, queries, 0, len(queries), space.panels)
-        pack_detail(tree.detail, queries, space.wide)
+        take_queries(screen, tree.points, tree.detail, queries, space)
         for lane in range(lanes):
             place = at(queries, minimum(lane, len(queries) - 1))
             put(table, _PLACES * lanes + lane, place)
@@ -71,9 +69,7 @@ def screen_lists(
         for cell in range(_SCORES * lanes, last + 1, 2 * lanes):
             store(table, cell, splat(table, math.inf))
 
-        home = at(queries, len(queries) >> 1) // lanes
-        depth = push(stack, push(stack, 0, 0, (len(tree.boxes) + 1) // 2), home, home + 1)
-        home_done = False
+        depth = push_around(stack, at(queries, len(queries) >> 1) // lanes, leaves_of(tree.boxes))
         while depth:
             depth -= 2
             first, stop = at(stack, depth), at(stack, depth + 1)
@@ -83,22 +79,38 @@ def screen_lists(
             wanting = reduced < _limit(judge.ranges, 2 * node + 1, base, slope)
             if wanting and stop - first > 1:
                 depth = descend(tree, space, wanting, depth, first, stop)
-            elif wanting and not (first == home and home_done):
+            elif wanting:
                 _screen_leaf(judge, metric, tree, first, last, space)
-                home_done = True
 
         store(table, _SIZES * lanes, sizes_of(space.panels, 0))
-        for lane in range(len(queries)):
-            place = widen(at(queries, lane))
-            own, score = name_of(judge, place), at(table, last + lane) * 1.0
-            put(lists.floors, own, floor_of(judge, screen, place, score, at(table, lane) * 1.0))
-            others, lengths = lists.others[own], lists.lengths[own]
-            for entry in range(lists.most):
-                found = widen(at(table, (_SCORES + 2 * entry + 1) * lanes + lane))
-                other = name_of(judge, found)
-                length, pairs = length_between(judge, own, other, math.inf)
-                enlist(others, lengths, entry, other, length, judge.keys)
-                work += pairs
+        for lane in range(0, len(queries), DOUBLES):
+            work += _list_found(judge, screen, queries[lane : lane + DOUBLES], lane, lists, space)
+    return work
+
+
+@inline
+def _list_found(
+    judge: Any, screen: Screen, queries: Array, first: int, lists: Lists, space: Workspace
+) -> int:
+    """Measure, sort and list what the screen found for some queries, from lane `first` on."""
+    table, room, lanes, work = space.table, space.room, space.table.shape[1], 0
+    for lane in range(len(queries)):
+        place, scores = widen(at(queries, lane)), _SCORES * lanes + first + lane
+        own, size = name_of(judge, place), at(table, _SIZES * lanes + first + lane) * 1.0
+        beyond = at(table, scores + 2 * lists.most * lanes) * 1.0
+        put(lists.floors, own, floor_of(judge, screen, place, beyond, size))
+        for entry in range(lists.most):
+            other = name_of(judge, widen(at(table, scores + (2 * entry + 1) * lanes)))
+            length, pairs = length_between(judge, own, other, math.inf)
+            put_entry(room, entry, lane, length, at(judge.keys, other), other)
+            work += pairs
+    sort_lanes(room)
+    for lane in range(len(queries)):
+        cell = name_of(judge, widen(at(queries, lane))) * lists.others.shape[1]
+        for entry in range(lists.most):
+            length, _, listed = entry_at(room, entry, lane)
+            put(lists.lengths, cell + entry, length)
+            put(lists.others, cell + entry, listed)
     return work
 
 
@@ -110,9 +122,9 @@ def _screen_leaf(
     own, start = load(table, _MARKS * lanes), leaf * lanes
     base, slope = line_of(judge, load(table, last), own)
     reach = Reach(base, slope, judge.marks, base, judge.marks[:0])
-    passed = gate(tree.detail, metric, tree, leaf, reach, space)[0]
+    passed = gate(metric, tree, leaf, reach, space)[0]
     while passed:
-        four = first_four(tree.detail, metric, tree, start, passed, space)
+        four = first_four(tree, start, passed, space)
         if not least_of(four) < _limit(judge.ranges, 4 * leaf + 1, base, slope):
             passed = after_four(passed)
             continue
@@ -143,14 +155,13 @@ def settle_lists(
     lanes, work = table.shape[1], 0
     for leading in range(0, len(picks), lanes):
         queries = picks[leading : leading + lanes]
-        pack(screen, tree.points, queries, 0, len(queries), space.panels)
-        pack_detail(tree.detail, queries, space.wide)
+        take_queries(screen, tree.points, tree.detail, queries, space)
         store(table, _SIZES * lanes, sizes_of(space.panels, 0))
         store(table, _BASES * lanes, splat(table, math.nan))  # so that spare lanes want nothing
         _offer(judge, screen, queries, (1 << len(queries)) - 1, -1, lists, table)
         base, slope = load(table, _BASES * lanes), load(table, _SLOPES * lanes)
 
-        depth = push(stack, 0, 0, (len(tree.boxes) + 1) // 2)
+        depth = push(stack, 0, 0, leaves_of(tree.boxes))
         while depth:
             depth -= 2
             first, stop = at(stack, depth), at(stack, depth + 1)
@@ -161,11 +172,9 @@ def settle_lists(
                 depth = descend(tree, space, wanting, depth, first, stop)
             elif wanting:
                 reach = Reach(base, slope, judge.marks, base, judge.marks[:0])
-                passed = gate(tree.detail, metric, tree, first, reach, space)[0]
+                passed = gate(metric, tree, first, reach, space)[0]
                 while passed:
-                    for screened in first_four(
-                        tree.detail, metric, tree, first * lanes, passed, space
-                    ):
+                    for screened in first_four(tree, first * lanes, passed, space):
                         place = first * lanes + lowest_bit(passed)
                         hits = screened <= _limit(judge.marks, place, base, slope) if passed else 0
                         if hits:

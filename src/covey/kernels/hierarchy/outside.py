@@ -2,7 +2,6 @@
 
 import math
 
-from covey.kernels.distance.packing import pack
 from covey.kernels.distance.screen import Screen, at_least, cutoff
 from covey.kernels.distance.tile import sizes_of
 from covey.kernels.hierarchy.bounds import (
@@ -16,7 +15,7 @@ from covey.kernels.hierarchy.bounds import (
     sift,
     try_edges,
 )
-from covey.kernels.hierarchy.kdtree import node_of, push
+from covey.kernels.hierarchy.kdtree import leaves_of, node_of, push
 from covey.kernels.hierarchy.walk import (
     Reach,
     Tree,
@@ -26,7 +25,7 @@ from covey.kernels.hierarchy.walk import (
     first_four,
     gate,
     least_of,
-    pack_detail,
+    take_queries,
     to_box,
 )
 from covey.kernels.jit import Array, inline, kernel
@@ -54,7 +53,7 @@ def search_outside(
     space: Workspace,
 ) -> None:
     """Search from queries[picks] for edges that beat edges[component], which may be NO_EDGE."""
-    metric, (panels, _, table, stack) = screen.metric, space
+    metric, panels, table, stack = screen.metric, space.panels, space.table, space.stack
     lanes, cores = panels.shape[2], targets.reduced_cores
     taken = 0
     while taken < len(picks):
@@ -62,14 +61,13 @@ def search_outside(
         if not count:
             break
         members = bounds.members[:count]
-        pack(screen, queries.points, members, 0, len(members), panels)
-        pack_detail(queries.detail, members, space.wide)
+        take_queries(screen, queries.points, queries.detail, members, space)
         components, sizes = load(table, COMPONENTS * lanes), sizes_of(panels, 0)
         present = (1 << len(members)) - 1
         limit = cutoff(screen, load(table, GAUGES * lanes), sizes)
         nearest = splat(panels, math.inf)
 
-        depth = push(stack, 0, 0, (len(tree.boxes) + 1) // 2)
+        depth = push(stack, 0, 0, leaves_of(tree.boxes))
         while depth:
             depth -= 2
             first, stop = at(stack, depth), at(stack, depth + 1)
@@ -94,10 +92,10 @@ def search_outside(
                 depth = descend(tree, space, wanting, depth, first, stop)
                 continue
             reach = Reach(limit, limit, cores[:0], components, targets.components)
-            passed, gated = gate(tree.detail, metric, tree, first, reach, space)
+            passed, gated = gate(metric, tree, first, reach, space)
             nearest = minimum(nearest, gated)
             while passed:
-                four = first_four(tree.detail, metric, tree, first * lanes, passed, space)
+                four = first_four(tree, first * lanes, passed, space)
                 if uniform:
                     reduced = where(apart, least_of(four), splat(panels, math.inf))
                     if not (reduced <= limit) & apart:

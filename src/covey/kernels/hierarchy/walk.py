@@ -1,19 +1,22 @@
 """The steps of a walk of the k-d tree, which takes a vector of queries at once, one in each lane.
 
-A tree of wide rows holds their sketches. These are only a gate: the rows that pass it are then
-screened in all their columns, which are the tree's *detail*.
+At a leaf, one pass *gates* its points, and only those that some lane may want are looked at again.
+A tree of wide rows gates their sketches, and then screens all their columns, which are its *detail*.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from covey.kernels.distance.metric import Metric, fold
+from covey.kernels.distance.packing import pack
+from covey.kernels.distance.screen import Screen
 from covey.kernels.distance.tile import tile, tile_from
 from covey.kernels.hierarchy.kdtree import STACK, node_of, push_halves
+from covey.kernels.hierarchy.lists import sorting_room
 from covey.kernels.jit import Array, by_type, inline, widen
-from covey.kernels.simd.access import aligned, at, load, put
+from covey.kernels.simd.access import aligned, at, load, put, store
 from covey.kernels.simd.vector import (
     Vector,
     fma,
@@ -26,6 +29,8 @@ from covey.kernels.simd.vector import (
 )
 
 FLOAT32_ROWS = 2**24  # lanes hold places in the tree as floats
+
+Four: TypeAlias = tuple[Vector, Vector, Vector, Vector]
 
 
 class NoDetail(NamedTuple):
@@ -53,17 +58,21 @@ class Tree(NamedTuple):
 class Workspace(NamedTuple):
     panels: Array  # (1, m + 1, lanes) the queries
     wide: Array  # (1, width + 1, lanes) and their detail
+    gated: Array  # (lanes, lanes) the reduced distances from each point of the last leaf
     table: Array  # (rows, lanes) whatever else the walk keeps for each lane
     stack: Array
+    room: Array  # to sort lists in
 
 
-def workspace(tree: Tree, rows: int) -> Workspace:
+def workspace(tree: Tree, rows: int, listed: int = 0) -> Workspace:
     dtype, lanes = tree.staged.dtype, lanes_of(tree.staged.dtype)
     return Workspace(
         panels=aligned((1, tree.staged.shape[1], lanes), dtype),
         wide=aligned((1, tree.detail.width + 1, lanes), dtype),
+        gated=aligned((lanes, lanes), dtype),
         table=aligned((rows, lanes), dtype),
         stack=np.empty(STACK, np.int64),
+        room=sorting_room(listed),
     )
 
 
@@ -88,7 +97,7 @@ def descend(tree: Tree, space: Workspace, lanes: int, depth: int, first: int, st
     return push_halves(space.stack, depth, first, stop, value < border)
 
 
-def _pack_detail(detail: Detail, picks: Array, wide: Array) -> None:
+def _pack_wide(detail: Detail, picks: Array, wide: Array) -> None:
     cells, lanes = wide.shape[1], wide.shape[2]
     for lane in range(lanes):
         first = at(detail.homes, at(picks, minimum(lane, len(picks) - 1))) * cells
@@ -96,8 +105,14 @@ def _pack_detail(detail: Detail, picks: Array, wide: Array) -> None:
             put(wide, cell * lanes + lane, at(detail.staged, first + cell))
 
 
-# Put the detail of the points `picks` in the lanes of `wide`.
-pack_detail = by_type({NoDetail: lambda detail, picks, wide: None, Detail: _pack_detail})
+_pack_detail = by_type({NoDetail: lambda detail, picks, wide: None, Detail: _pack_wide})
+
+
+@inline
+def take_queries(screen: Screen, points: Array, detail: Any, picks: Array, space: Workspace) -> None:
+    """Put points[picks], and their detail, in the lanes."""
+    pack(screen, points, picks, 0, len(picks), space.panels)
+    _pack_detail(detail, picks, space.wide)
 
 
 class Reach(NamedTuple):
@@ -110,11 +125,15 @@ class Reach(NamedTuple):
     owners: Array  # each point's component; empty for none
 
 
-def _gate(
-    detail: Detail, metric: Metric, tree: Tree, leaf: int, reach: Reach, space: Workspace
-) -> tuple[int, Vector]:
-    start = leaf * space.panels.shape[2]
-    stop = minimum(start + space.panels.shape[2], len(tree.staged))
+@inline
+def gate(metric: Metric, tree: Tree, leaf: int, reach: Reach, space: Workspace) -> tuple[int, Vector]:
+    """A bit for each point of a leaf that some lane may want, found with no branch to mispredict.
+
+    Where there are components, also each lane's least reduced distance to the other points outside
+    its own.
+    """
+    lanes = len(space.gated)
+    start, stop = leaf * lanes, minimum((leaf + 1) * lanes, len(tree.staged))
     passed, nearest = 0, splat(space.panels, math.inf)
     for leading in range(start, stop, 4):
         place = leading
@@ -122,6 +141,7 @@ def _gate(
             limit, real = reach.base, minimum(place, stop - 1)
             if len(reach.marks):
                 limit = fma(reach.slope, at(reach.marks, real), limit)
+            store(space.gated, (real - start) * lanes, reduced)
             wanting = reduced <= limit
             if len(reach.owners):
                 inside = reach.components == at(reach.owners, real)
@@ -132,30 +152,29 @@ def _gate(
     return passed, nearest
 
 
-def _no_gate(
-    detail: NoDetail, metric: Metric, tree: Tree, leaf: int, reach: Reach, space: Workspace
-) -> tuple[int, Vector]:
-    lanes = space.panels.shape[2]
-    return (1 << minimum(lanes, len(tree.staged) - leaf * lanes)) - 1, splat(space.panels, math.inf)
+def _in_detail(detail: Detail, start: int, points: tuple[int, ...], space: Workspace) -> Four:
+    homes, (a, b, c, d) = detail.homes[start:], points
+    a, b, c, d = at(homes, a), at(homes, b), at(homes, c), at(homes, d)
+    return tile(detail.metric, space.wide, 0, detail.staged, a, b, c, d)
 
 
-# A bit for each point of a leaf that some lane may want. Where there are components, also each
-# lane's least reduced distance to the other points outside its own.
-gate = by_type({NoDetail: _no_gate, Detail: _gate})
+def _as_gated(detail: NoDetail, start: int, points: tuple[int, ...], space: Workspace) -> Four:
+    gated, lanes, (a, b, c, d) = space.gated, len(space.gated), points
+    a, b, c, d = a * lanes, b * lanes, c * lanes, d * lanes
+    return load(gated, a), load(gated, b), load(gated, c), load(gated, d)
 
 
-def _four_in_detail(
-    detail: Detail, metric: Metric, tree: Tree, start: int, passed: int, space: Workspace
-) -> tuple[Vector, Vector, Vector, Vector]:
+_screened = by_type({NoDetail: _as_gated, Detail: _in_detail})
+
+
+@inline
+def first_four(tree: Tree, start: int, passed: int, space: Workspace) -> Four:
+    """The reduced distances to the first four points that passed, of the leaf from `start` on."""
     second = _without_first(passed)
     third = _without_first(second)
-    a, b = (
-        at(detail.homes, start + lowest_bit(passed)),
-        at(detail.homes, start + lowest_bit(second)),
-    )
-    c = at(detail.homes, start + lowest_bit(third))
-    d = at(detail.homes, start + lowest_bit(_without_first(third)))
-    return tile(detail.metric, space.wide, 0, detail.staged, a, b, c, d)
+    fourth = _without_first(third)
+    points = lowest_bit(passed), lowest_bit(second), lowest_bit(third), lowest_bit(fourth)
+    return _screened(tree.detail, start, points, space)  # type: ignore[no-any-return]
 
 
 @inline
@@ -166,7 +185,7 @@ def _without_first(bits: int) -> int:
 
 
 @inline
-def least_of(four: tuple[Vector, Vector, Vector, Vector]) -> Vector:
+def least_of(four: Four) -> Vector:
     return minimum(minimum(four[0], four[1]), minimum(four[2], four[3]))
 
 
@@ -175,14 +194,3 @@ def after_four(passed: int) -> int:
     for _ in range(4):
         passed &= passed - 1
     return passed
-
-
-# The reduced distances to the first four points that passed, from the leaf that begins at `start`.
-first_four = by_type(
-    {
-        NoDetail: lambda detail, metric, tree, start, passed, space: tile_from(
-            metric, space.panels, 0, tree.staged, start + lowest_bit(passed), len(tree.staged)
-        ),
-        Detail: _four_in_detail,
-    }
-)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from covey.distances import Distance
+from covey.distances import Distance, Given
 from covey.errors import CoveyError, one_of
 from covey.hierarchy import TreeMethod
 from covey.hierarchy.condensed import agglomerate_condensed
-from covey.hierarchy.edges import linked
+from covey.hierarchy.edges import linked, scipy_matrix
 from covey.hierarchy.leaf_order import optimal_flips
 from covey.linkages import LINKAGES
 from covey.points import Workers
@@ -32,6 +32,7 @@ _OWN_METRICS = (
     "hamming",
     "jaccard",
 )
+_WORTH_THREADS = 2**21  # with less work, even counting the cores would show in the time
 
 
 def linkage(
@@ -55,7 +56,7 @@ def linkage(
         clusters 0 .. n - 1, and merge i makes cluster n + i.
     """
     one_of("method", method, _METHODS)
-    data, workers = as_numbers(y, "y"), Workers.of(None)
+    data = as_numbers(y, "y")
     if data.ndim not in (1, 2):
         raise CoveyError(
             f"y must be rows by columns, or a flat list of distances; not {data.shape}"
@@ -69,8 +70,11 @@ def linkage(
         if metric not in _OWN_METRICS:
             data = _by_scipy(data, metric)
 
+    work = data.size * (len(data) if data.ndim == 2 else 8)
+    workers = Workers.of(None) if work > _WORTH_THREADS else Workers()
     if data.ndim == 1:
-        distance, merges = Distance.of("precomputed"), _of_condensed(data, method, workers)
+        distance: Distance = Given()
+        merges = _of_condensed(data, method, workers)
     else:
         distance = Distance.of(str(metric))
         merges = TreeMethod(distance, method).tree(data, workers).to_scipy()
@@ -82,8 +86,7 @@ def linkage(
 
 def _of_condensed(distances: Floats, method: str, workers: Workers) -> Floats:
     edges = agglomerate_condensed(np.ascontiguousarray(distances, np.float64), method, workers)
-    children = linked(edges, len(edges.pairs) + 1)[0]
-    return np.column_stack([children[:, :2], edges.lengths, children[:, 2]])
+    return scipy_matrix(linked(edges, len(edges.pairs) + 1)[0], edges.lengths)
 
 
 def _by_scipy(rows: Floats, metric: Any) -> Floats:

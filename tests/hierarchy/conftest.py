@@ -7,7 +7,7 @@ from covey.hierarchy import agglomeration, matrices, neighbors, rounds, sketches
 def path(request, monkeypatch):
     """Send rows down the paths for few or for many, whatever their number."""
     small = request.param == "small"
-    for module in (matrices, neighbors, spanning):
+    for module in (agglomeration, matrices, neighbors, spanning):
         monkeypatch.setattr(module, "is_small", lambda rows: small or len(rows) < 2)
     monkeypatch.setattr(agglomeration, "_ALWAYS_MATRIX", 10**6 if small else 4)
     monkeypatch.setattr(rounds.Rounds, "_matrix_pays", lambda self, _: self.merging.left < 20)

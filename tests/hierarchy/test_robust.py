@@ -8,7 +8,6 @@ from sklearn.cluster import HDBSCAN
 import covey
 from covey import textbook
 from covey.hierarchy import neighbors, spanning
-from covey.kernels.hierarchy import prim
 from covey.points import Workers
 from covey.points.arrays import frozen
 
@@ -47,7 +46,7 @@ def test_given_distances(draw, kind):
     rows = draw(kind, 70, 2)
     distances = frozen(textbook.distance_matrix(rows, rows))
     assert_tree_is(spanning.robust_tree_of_matrix(distances, 6, WORKERS), kruskal(distances, 6))
-    found = neighbors.scan(prim.Distances(distances), 4, WORKERS)
+    found = neighbors.scan(distances, 4, WORKERS)
     np.testing.assert_array_equal(found, neighbors.nearest_neighbors(rows, 4, 2, WORKERS))
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from covey.distances import Distance
 from covey.hierarchy.edges import Edges, over_distinct
 from covey.hierarchy.kdtree import reordered, tree_order
-from covey.hierarchy.matrices import can_square, finish_by_matrix, new_matrix
+from covey.hierarchy.matrices import finish_by_matrix
 from covey.hierarchy.merging import Merging
 from covey.hierarchy.rounds import Rounds
 from covey.kernels.distance.metric import metric_for
@@ -15,7 +15,9 @@ from covey.kernels.simd.vector import LANES
 from covey.linkages import LINKAGES
 from covey.points import Workers
 from covey.points.arrays import Floats
+from covey.points.workers import split
 from covey.rows import Rows
+from covey.rows.square import can_square, is_small, new_matrix, small_matrix
 
 _ALWAYS_MATRIX = 1000
 _NARROW = 32  # near rows of so few columns gain from lying together in memory
@@ -32,6 +34,10 @@ def agglomerate(
 
     def solve(rows: Floats, sizes: Floats) -> Edges:
         count, width = rows.shape
+        squared = _by_centroids(update, distance)
+        if is_small(rows) and distance.p in (1, 2, np.inf) and (not squared or can_square(rows)):
+            values = small_matrix(rows, distance.p, squared)
+            return _from_matrix(values, squared, update, sizes, workers)
         firsts = owners = np.arange(count)
         if count > _ALWAYS_MATRIX and width <= _NARROW:
             firsts = tree_order(rows, LANES, workers)[0]
@@ -51,26 +57,39 @@ def agglomerate_matrix(
     rows: Rows, linkage: str, workers: Workers, weights: Floats | None = None
 ) -> Edges:
     """The same for rows that have distances but no coordinates."""
-    count, update, values = len(rows), int(LINKAGES[linkage].update), new_matrix(len(rows))
+    update, values = int(LINKAGES[linkage].update), new_matrix(len(rows))
     rows.pairwise(workers, out=values)
-    if update == WARD and weights is not None:
-        for row, weight in zip(values, weights, strict=True):
-            row[:count] *= np.sqrt(2 / (1 / weight + 1 / weights))
     if squared := update == WARD and can_square(values):
         values *= values
-    sizes = np.ones(count) if weights is None else weights
+    sizes = np.ones(len(rows)) if weights is None else weights
+    return _from_matrix(values, squared, update, sizes, workers)
+
+
+def _from_matrix(
+    values: Floats, squared: bool, update: int, sizes: Floats, workers: Workers
+) -> Edges:
+    """`values`, which this uses up, are the distances between the rows, or their squares."""
+    count = len(sizes)
+    if update == WARD and (sizes != 1).any():
+        for start, stop in split(count, values.size // 2**16):
+            factors = 2 * sizes[start:stop, None] * sizes / (sizes[start:stop, None] + sizes)
+            values[start:stop, :count] *= factors if squared else np.sqrt(factors)
     merging = Merging(update, sizes, np.arange(count), workers)
     merging.finish(values, squared)
     return merging.edges()
 
 
+def _by_centroids(update: int, distance: Distance) -> bool:
+    """Whether the squares of the linkage's lengths follow from squared Euclidean distances."""
+    return update == WARD or (distance.squared and update != COMPLETE)
+
+
 def members_of(rows: Floats, sizes: Floats, update: int, distance: Distance) -> Members:
     count, width = rows.shape
-    by_centroids = update == WARD or (distance.squared and update != COMPLETE)
     with_radii = distance.p == 2 and (distance.squared or update == COMPLETE)
     return Members(
         metric=metric_for(distance.p),
-        by_centroids=by_centroids,
+        by_centroids=_by_centroids(update, distance),
         rows=rows,
         weights=np.ones(count) if update == WEIGHTED else sizes,
         following=np.arange(count, dtype=np.int32),

@@ -21,14 +21,15 @@ class MergingInOrder(Merging):
         count = len(sizes)
         super().__init__(update, sizes, np.arange(count), workers)
         numbers, nobody = np.arange(count, dtype=np.int32), 2 * count - 1
-        spare = (count | 1) - count
         self.queue = Queue(
-            nodes=np.append(numbers, np.full(spare, nobody, np.int32)),
-            lengths=np.append(np.full(count, -1.0), np.full(spare, np.inf)),  # each searches first
-            slots=np.append(numbers, np.full(count, MERGED, np.int32)),
+            nodes=np.arange(count | 1, dtype=np.int32),
+            lengths=np.full(count | 1, -1.0),  # so that each searches first
+            slots=np.arange(2 * count, dtype=np.int32),
             numbers=numbers,
             partners=np.full(count, nobody, np.int32),
         )
+        self.queue.nodes[count:], self.queue.lengths[count:] = nobody, np.inf
+        self.queue.slots[count:] = MERGED
 
     def start_from(self, nearest: Integers, lengths: Floats) -> None:
         """Spare the rows their first searches."""
@@ -40,7 +41,7 @@ class MergingInOrder(Merging):
         self, left: int, space: Adjacency | CentroidTree | Condensed, cost: float
     ) -> None:
         """Merge until so many clusters are left. One search costs about `cost`."""
-        out = [column[: self.total - left] for column in self._edges]
+        out = self._edges.part(slice(self.total - left))
         searches = int(_BATCH_WORK / cost) + 1
         while self.left > left:
             done = self.total - self.left

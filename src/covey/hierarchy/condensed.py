@@ -1,14 +1,14 @@
-"""Every linkage from a triangle of given distances, which is neither copied nor changed."""
-
-import math
+"""Every linkage from a triangle of given distances, which is read where it lies."""
 
 import numpy as np
 
 from covey.hierarchy.closest import MergingInOrder, scale_for_squares
 from covey.hierarchy.edges import Edges, empty_edges, in_tie_order, joined, pairs_of
 from covey.hierarchy.merging import Merging, matrix_of
+from covey.hierarchy.spanning import spanning_tree_of_matrix
 from covey.kernels.hierarchy.condensed import NONE, Condensed, Triangle, shortest_out
 from covey.kernels.hierarchy.merges import join_components
+from covey.kernels.hierarchy.square import unfold
 from covey.kernels.simd.access import aligned
 from covey.kernels.simd.vector import DOUBLES
 from covey.linkages import LINKAGES, Update
@@ -17,14 +17,17 @@ from covey.points.arrays import Floats, Integers, frozen
 from covey.points.memory import require_memory, zeros_or_refuse
 from covey.points.workers import split
 from covey.rows import Rows
-from covey.rows.given import largest_of_condensed
+from covey.rows.given import largest_of_condensed, rows_in_condensed
+from covey.rows.square import new_matrix, symmetrize
+
+_CACHED_PAIRS = 400_000  # whose square matrix stays in the cache for Prim's algorithm
 
 
 def triangle_of(distances: Floats) -> Triangle:
     """A view of SciPy's condensed form, or of the upper half of a square matrix."""
     if distances.ndim == 2:
         return Triangle(frozen(distances.ravel()), np.arange(len(distances)) * len(distances))
-    rows = np.arange((1 + math.isqrt(1 + 8 * len(distances))) // 2)
+    rows = np.arange(rows_in_condensed(len(distances)))
     return Triangle(frozen(distances), rows * (2 * len(rows) - rows - 3) // 2 - 1)
 
 
@@ -48,7 +51,13 @@ def measured_triangle(rows: Rows, workers: Workers) -> Triangle:
 def agglomerate_condensed(flat: Floats, linkage: str, workers: Workers) -> Edges:
     """The merges in order, from SciPy's flat list of distances in float64, which this checks."""
     largest = largest_of_condensed(flat, workers)
-    return agglomerate_triangle(triangle_of(flat), largest, linkage, workers)
+    if LINKAGES[linkage].update is not Update.LEAST:
+        return agglomerate_triangle(triangle_of(flat), largest, linkage, workers)
+    if len(flat) > _CACHED_PAIRS:
+        return _spanning_tree(triangle_of(flat), workers)
+    unfold(frozen(flat), matrix := new_matrix(rows_in_condensed(len(flat))))
+    symmetrize(matrix, workers)
+    return spanning_tree_of_matrix(matrix, workers)
 
 
 def agglomerate_triangle(
@@ -56,8 +65,6 @@ def agglomerate_triangle(
 ) -> Edges:
     """The merges in order. `largest` is the greatest distance; any below 0 count as 0."""
     kind, count = LINKAGES[linkage], len(given.starts)
-    if kind.update is Update.LEAST:
-        return _spanning_tree(given, workers)
     sizes, scale = np.ones(count) if sizes is None else sizes, scale_for_squares(largest)
     if kind.reducible:
         merging = Merging(int(kind.update), sizes, np.arange(count), workers)
@@ -116,7 +123,7 @@ def _edges_out(given: Triangle, lowest: Integers, workers: Workers) -> Edges:
     found, rows = np.array(workers.run(search, workers.spans(count, 2 * count))), np.arange(count)
     lengths, partners = found[found[:, 0].argmin(axis=0), :, rows].T
     partners = partners.astype(np.int64)
-    pairs = pairs_of(np.minimum(rows, partners), np.maximum(rows, partners))
+    pairs = pairs_of(rows, partners)
     order = np.lexsort((pairs, lengths))
     chosen = order[np.unique(lowest[order], return_index=True)[1]]
     return Edges(pairs, lengths).take(chosen[np.unique(pairs[chosen], return_index=True)[1]])

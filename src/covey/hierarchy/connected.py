@@ -61,7 +61,7 @@ def _pairs_in(connectivity: Any, count: int) -> Integers:
         place = int(starts[blank.argmax()]), int(ends[blank.argmax()])
         raise CoveyError(f"entry {place} of {_WHAT} is NaN; use 0 for rows that are not joined")
     _require_room(len(entries) // 2)
-    pairs = pairs_of(np.minimum(starts, ends), np.maximum(starts, ends))
+    pairs = pairs_of(starts, ends)
     pairs = np.sort(pairs[(entries != 0) & (starts != ends)])
     return np.asarray(pairs[np.diff(pairs, prepend=-1) > 0])
 
@@ -85,8 +85,7 @@ def _completed(rows: Rows, pairs: Integers, workers: Workers) -> tuple[Integers,
         least = np.minimum.reduceat(distances, borders)
         closest = np.flatnonzero(distances == least.repeat(np.diff(borders, append=len(theirs))))
         closest = closest[closest.searchsorted(borders)]
-        ends = theirs[closest], ours[nearest[closest]]
-        added.append(pairs_of(np.minimum(*ends), np.maximum(*ends)))
+        added.append(pairs_of(theirs[closest], ours[nearest[closest]]))
         workers.report("Joining components", done, count - 1)
     notice = (
         f"The connectivity has {count:,} separate components, so every two of them were joined at "

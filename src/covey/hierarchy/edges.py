@@ -10,10 +10,13 @@ from covey.kernels.hierarchy.merges import link, spread_labels
 from covey.points.arrays import Floats, Integers, frozen
 from covey.points.shard import first_equal_rows
 
+_FEW = 400  # edges, which a plain sort orders soonest
 
-def pairs_of(lower: Integers, higher: Integers) -> Integers:
+
+def pairs_of(starts: Integers, ends: Integers) -> Integers:
     """Each edge as one integer, which sorts by lower row, then higher row."""
-    return np.asarray(lower.astype(np.int64, copy=False) << END_BITS | higher)
+    lower = np.minimum(starts, ends, dtype=np.int64)
+    return np.asarray(lower << END_BITS | np.maximum(starts, ends))
 
 
 class Edges(NamedTuple):
@@ -30,6 +33,10 @@ class Edges(NamedTuple):
 
     def take(self, order: Integers) -> "Edges":
         return Edges(self.pairs.take(order), self.lengths.take(order))
+
+    def part(self, some: slice) -> "Edges":
+        """A view."""
+        return Edges(self.pairs[some], self.lengths[some])
 
     def by_length(self) -> "Edges":
         """Edges of equal length keep their order."""
@@ -62,6 +69,8 @@ def _sorting(values: Floats, pairs: Integers | None = None) -> Integers:
     NumPy sorts plain numbers many times faster than it sorts indices or several keys. So each
     value gives its last bits to its index, and only runs that then look equal are sorted again.
     """
+    if len(values) <= _FEW:
+        return np.lexsort((values,) if pairs is None else (pairs, values))
     bits = len(values).bit_length()
     last_bits = (1 << bits) - 1
     keys = values.view(np.int64) & ~last_bits
@@ -103,6 +112,13 @@ def linked(edges: Edges, count: int) -> tuple[Integers, Edges]:
     scratch = np.empty(count, np.int32), np.empty((count, 2), np.int32)
     merges = link(edges.pairs, *scratch, children, used)
     return children[:merges], edges if merges == len(edges.pairs) else edges.take(used[:merges])
+
+
+def scipy_matrix(children: Integers, heights: Floats) -> Floats:
+    """SciPy's linkage matrix of the merges that `linked` gave."""
+    merges = np.empty((len(children), 4))
+    merges[:, :2], merges[:, 2], merges[:, 3] = children[:, :2], heights, children[:, 2]
+    return merges
 
 
 def labels_along(edges: Edges, labels: Integers) -> Integers:

@@ -7,12 +7,12 @@ import numpy as np
 from covey.kernels.distance.packing import pack_rows, panel_depth, stage_rows
 from covey.kernels.distance.screen import Screen
 from covey.kernels.hierarchy.fill import Batch, Blocks, fill
-from covey.kernels.hierarchy.matrix import mirror
 from covey.kernels.hierarchy.members import Members
 from covey.kernels.simd.access import aligned
 from covey.kernels.simd.vector import lanes_of
 from covey.points import Workers
 from covey.points.arrays import Floats, Integers, frozen
+from covey.rows.square import symmetrize
 
 _CACHED_BYTES = 2**19  # for a block's panels, and as much for a batch's rows
 _LONGEST_PIECE = 32
@@ -49,12 +49,6 @@ def fill_matrix(
     workers.run(fill_batch, list(pairwise([0, *stops])), "Distances")
     symmetrize(values, workers)
     return float(blocks.panels[:, -1].max())
-
-
-def symmetrize(values: Floats, workers: Workers) -> None:
-    """Copy the upper triangle to the lower."""
-    spans = workers.spans(len(values), 10 * len(values))
-    workers.run(lambda start, stop: mirror(values, start, stop), spans)
 
 
 def _blocks(

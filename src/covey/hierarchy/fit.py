@@ -35,6 +35,7 @@ from covey.points import Workers, as_points
 from covey.points.arrays import Data, Floats, Labels, as_numbers, column_names, is_dask, is_sparse
 from covey.points.memory import require_memory
 from covey.rows import Rows, load_rows
+from covey.rows.given import rows_in_condensed
 
 MOST_ROWS = 500_000_000  # nodes are numbered in 32 bits
 NEIGHBORS = 5
@@ -213,7 +214,7 @@ def _robust_tree(rows: Rows, neighbors: int, workers: Workers, counts: Floats | 
 
 def _refuse_condensed(flat: Floats) -> None:
     """SciPy reads a flat vector as distances, and k-means reads it as one column."""
-    count = (1 + math.isqrt(1 + 8 * len(flat))) // 2
+    count = rows_in_condensed(len(flat))
     if len(flat) and count * (count - 1) == 2 * len(flat) and not flat.min() < -1e-6 * flat.max():
         raise CoveyError(
             f"a flat list of {len(flat):,} numbers could be one column, or the distances between "

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from covey.hierarchy.kdtree import boxes_of, reordered, tree_order
-from covey.hierarchy.sketches import Sketches
+from covey.hierarchy.sketches import Sketches, screen_of
 from covey.kernels.distance.metric import STEEP
 from covey.kernels.distance.screen import Screen
 from covey.kernels.hierarchy.lists import Lists
@@ -18,8 +18,6 @@ from covey.kernels.simd.vector import DOUBLES, LANES, lanes_of
 from covey.points import Workers
 from covey.points.arrays import Floats, Integers, frozen
 from covey.points.pairs import exact_screen, staged, underflows
-from covey.points.shard import middle_of
-from covey.points.source import screen_for
 from covey.points.workers import Span
 
 
@@ -41,9 +39,8 @@ class Index:
         precise: bool = False,
     ) -> "Index":
         """`also` holds any other points that will be searched from. `precise` asks for float64."""
-        outline = middle_of(points), float(points.min()), float(points.max())
-        screen = screen_for(p, [outline], also, short=False)
         if not precise and p != math.inf and len(points) <= FLOAT32_ROWS:
+            screen = screen_of(points, p, also, short=False)
             order, axes = tree_order(points, LANES, workers)
             if _resolves(screen, points, order):
                 return cls._built(screen, np.float32, points, order, axes, NoDetail(), workers)

@@ -2,41 +2,18 @@
 
 import numpy as np
 
-from covey.hierarchy.filling import fill_matrix, symmetrize
-from covey.hierarchy.merging import PADDING, Merging, matrix_of
-from covey.hierarchy.neighbors import is_small
+from covey.hierarchy.filling import fill_matrix
+from covey.hierarchy.merging import Merging, matrix_of
+from covey.hierarchy.sketches import screen_of
 from covey.kernels.hierarchy.clusters import COMPLETE, WARD
 from covey.kernels.hierarchy.members import Members, measure_all
 from covey.kernels.hierarchy.rough import Rough
-from covey.points.arrays import Floats, Integers
-from covey.points.memory import require_memory
+from covey.points.arrays import Integers
 from covey.points.pairs import exact_screen, underflows
-from covey.points.shard import middle_of
-from covey.points.source import screen_for
-from covey.points.workers import split
+from covey.rows.square import can_square, is_small, new_matrix, symmetrize
 
 _WIDE = 96  # from these many columns, a screen saves more than a second matrix costs
 _MOST_ROUGH = 16_000  # clusters, whose two matrices take 3 GB
-
-
-def require_matrix(count: int) -> None:
-    purpose = f"a matrix of the distances between {count:,} clusters"
-    require_memory(8 * count * count, purpose, "use Ward or single linkage, or a sample")
-
-
-def new_matrix(count: int) -> Floats:
-    """Zeros, with each row padded to whole vectors."""
-    require_matrix(count)
-    return np.zeros((count, -(-count // PADDING) * PADDING))
-
-
-def can_square(values: Floats) -> bool:
-    """Whether the squares of these values, and of the gaps between them, stay in range."""
-    for start, stop in split(len(values), values.size // 2**16):
-        sizes = np.abs(values[start:stop])
-        if sizes.max() > 1e130 or ((sizes < 1e-120) & (sizes > 0)).any():
-            return False
-    return True
 
 
 def finish_by_matrix(merging: Merging, members: Members, owners: Integers) -> None:
@@ -83,7 +60,7 @@ def _finish_pair_by_pair(merging: Merging, members: Members) -> None:
 def _merge_roughly(merging: Merging, members: Members, owners: Integers) -> Integers:
     """Merge by screened distances while that pays. Returns each row's slot afterwards."""
     rows, count, values = members.rows, merging.left, new_matrix(merging.left)
-    screen = screen_for(2.0, [(middle_of(rows), float(rows.min()), float(rows.max()))])
+    screen = screen_of(rows, 2.0)
     cells, (rings, owners) = np.zeros(values.shape, np.float32), _largest_first(merging, owners)
     size = fill_matrix(screen, 1.0, members, owners, True, cells, merging.workers)
     merging.workers.run(

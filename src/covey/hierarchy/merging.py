@@ -12,8 +12,7 @@ from covey.kernels.hierarchy.rough import Rough
 from covey.points import Workers
 from covey.points.arrays import Floats, Integers
 from covey.points.workers import split
-
-PADDING = 16  # a whole number of vectors on any machine
+from covey.rows.square import padded
 
 
 def matrix_of(values: Floats, squared: bool, homes: Integers) -> Matrix:
@@ -28,19 +27,24 @@ class Merging:
         self.workers = workers
         self.total = self.left = len(sizes)
         self._edges = empty_edges(self.total - 1)
-        zeros = np.zeros(self.total)
-        self.clusters = Clusters(update, sizes, firsts, zeros, zeros)
-        self.reslot(np.arange(self.total))
+        self._lay_out(update, sizes, firsts, 0.0)
 
     def reslot(self, slots: Integers) -> None:
-        """Keep these slots alone, in this order."""
-        padded = -(-len(slots) // PADDING) * PADDING
-        update, *columns = self.clusters
-        kept = [np.full(padded, spare) for spare in (1.0, 0, 0.0, np.inf)]
-        for new, old in zip(kept, columns, strict=True):
-            new[: len(slots)] = old[slots]
-        self.clusters = Clusters(update, *kept)
-        self._chain = Chain(np.empty(padded, np.int64), np.empty(padded), np.zeros(padded, np.int8))
+        """Keep these slots alone, in this order. None may be gone."""
+        update, sizes, firsts, heights, _ = self.clusters
+        self._lay_out(update, sizes[slots], firsts[slots], heights[slots])
+
+    def _lay_out(
+        self, update: int, sizes: Floats, firsts: Integers, heights: Floats | float
+    ) -> None:
+        count, room = len(sizes), padded(len(sizes))
+        new = Clusters(
+            update, np.empty(room), np.zeros(room, np.int64), np.zeros(room), np.zeros(room)
+        )
+        new.sizes[:count], new.firsts[:count], new.heights[:count] = sizes, firsts, heights
+        new.sizes[count:], new.gone[count:] = 1, np.inf
+        self.clusters = new
+        self._chain = Chain(np.empty(room, np.int64), np.empty(room), np.zeros(room, np.int8))
 
     def sweep(
         self,
@@ -56,8 +60,7 @@ class Merging:
         before = self.left
         self._chain.states[starts] = FREE
         for start, stop in split(len(starts), int(len(starts) * cost / 1e8)):
-            room = (column[self.total - self.left :] for column in self._edges)
-            some = starts[start:stop]
+            room, some = self._edges.part(slice(self.total - self.left, None)), starts[start:stop]
             self.left -= follow_chains(space, self.clusters, self._chain, some, largest, *room)
             self.workers.report("Merging", self.total - self.left, self.total - 1)
         return before - self.left

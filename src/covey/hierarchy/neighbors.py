@@ -5,16 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.hierarchy.row_index import RowIndex
-from covey.kernels.hierarchy import prim
+from covey.kernels.hierarchy.prim import scan_neighbors
 from covey.points import Workers
 from covey.points.arrays import Floats, Integers, frozen
 from covey.points.memory import require_memory
 from covey.points.shard import first_equal_rows
+from covey.rows.square import is_small, small_matrix
 
-# Up to this much work, a plain loop over all pairs beats building a tree, and compiles sooner.
-_PLAIN_WORK = 1.2e7
 # Listing more rows than are wanted shows where the wanted ones end, unless they tie.
-SPARE_NEIGHBORS = 1
+_SPARE = 1
 
 
 class Neighbors(NamedTuple):
@@ -22,10 +21,6 @@ class Neighbors(NamedTuple):
 
     rows: Integers  # (n, m)
     distances: Floats  # (n, m)
-
-
-def is_small(rows: Floats) -> bool:
-    return len(rows) <= 64 or len(rows) ** 2 * (rows.shape[1] + 8) <= _PLAIN_WORK
 
 
 def require_room(count: int, most: int) -> None:
@@ -37,8 +32,10 @@ def require_room(count: int, most: int) -> None:
 def nearest_neighbors(rows: Floats, most: int, p: float, workers: Workers) -> Neighbors:
     """The `most` nearest other rows under L_p, or all the others if there are fewer."""
     rows, most = frozen(np.ascontiguousarray(rows, np.float64)), min(most, len(rows) - 1)
-    if is_small(rows) or not most:
-        return scan(prim.Rows(float(p), rows), most, workers)
+    if not most:
+        return _empty(len(rows), 0)
+    if is_small(rows):
+        return scan(small_matrix(rows, p), most, workers)
     firsts = first_equal_rows(rows)
     if np.bincount(firsts).max() <= most + 1:
         return _search(rows, most, p, workers)
@@ -53,23 +50,27 @@ def nearest_neighbors(rows: Floats, most: int, p: float, workers: Workers) -> Ne
     return Neighbors(kept.astype(np.int32)[found.rows][places], found.distances[places])
 
 
-def scan(source: prim.Rows | prim.Distances, most: int, workers: Workers) -> Neighbors:
-    count, numbers = len(source.values), np.arange(len(source.values), dtype=np.int32)
+def _empty(count: int, most: int) -> Neighbors:
     require_room(count, most)
-    found = Neighbors(np.empty((count, most), np.int32), np.empty((count, most)))
+    return Neighbors(np.empty((count, most), np.int32), np.empty((count, most)))
+
+
+def scan(matrix: Floats, most: int, workers: Workers) -> Neighbors:
+    """The same from a square matrix of distances."""
+    count, matrix = len(matrix), frozen(matrix)
+    found, numbers = _empty(count, most), np.arange(count, dtype=np.int32)
     if most:
         workers.run(
-            lambda start, stop: prim.scan_neighbors(source, start, stop, numbers, *found),
+            lambda start, stop: scan_neighbors(matrix, start, stop, numbers, *found),
             workers.spans(count, 20 * count),
         )
     return found
 
 
 def _search(rows: Floats, most: int, p: float, workers: Workers) -> Neighbors:
-    require_room(len(rows), most)
+    found = _empty(len(rows), most)
     index = RowIndex.of(rows, float(p), workers)
-    lists = index.lists(min(most + SPARE_NEIGHBORS, len(rows) - 1), exact=most)
-    found = Neighbors(np.empty((len(rows), most), np.int32), np.empty((len(rows), most)))
+    lists = index.lists(min(most + _SPARE, len(rows) - 1), exact=most)
     numbers = index.numbers
 
     def restore_order(start: int, stop: int) -> None:

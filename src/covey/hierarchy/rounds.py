@@ -9,11 +9,11 @@ import math
 import numpy as np
 
 from covey.hierarchy.cluster_index import Centroids, ClusterIndex
-from covey.hierarchy.matrices import require_matrix
 from covey.hierarchy.merging import Merging
 from covey.kernels.hierarchy.graph import Graph
 from covey.kernels.hierarchy.members import Members
 from covey.points.arrays import Integers
+from covey.rows.square import require_matrix
 
 # Costs are in rough nanoseconds, from counts that do not depend on the threads.
 _MATRIX_CELL = 3.0

@@ -21,6 +21,12 @@ _LEAST_ROWS = 2000
 _SAMPLE = 128
 
 
+def screen_of(rows: Floats, p: float, also: Floats | None = None, *, short: bool = True) -> Screen:
+    """A float32 screen for `rows`, and for any rows `also`."""
+    outline = middle_of(rows), float(rows.min()), float(rows.max())
+    return screen_for(p, [outline], also, short=short)
+
+
 @dataclass(frozen=True)
 class Sketches:
     """Where the rows have no leading axes, a sketch is only the distance from the origin."""
@@ -35,7 +41,7 @@ class Sketches:
         """Undrawn sketches that suit `rows` and `also`; None where they would not pay."""
         if p != 2 or not _LEAST_ROWS <= len(rows) <= FLOAT32_ROWS or rows.shape[1] < 3 * WIDTH:
             return None
-        frame = screen_for(p, [(middle_of(rows), float(rows.min()), float(rows.max()))], also)
+        frame = screen_of(rows, p, also)
         if not _resolves(frame, rows):
             return None
         return cls._undrawn(frame, Axes.of(frame, rows), *rows.shape)

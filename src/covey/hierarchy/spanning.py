@@ -20,11 +20,13 @@ from covey.hierarchy.edges import (
     linked,
     over_distinct,
 )
-from covey.hierarchy.neighbors import is_small, require_room, scan
+from covey.hierarchy.neighbors import require_room, scan
 from covey.hierarchy.row_index import NO_CORES, RowIndex
-from covey.kernels.hierarchy import prim
+from covey.kernels.hierarchy.prim import Frontier, grow
 from covey.points import Shard, Workers
 from covey.points.arrays import Floats, Integers, frozen
+from covey.points.workers import split
+from covey.rows.square import is_small, padded, small_matrix
 
 
 class RobustTree(NamedTuple):
@@ -37,7 +39,7 @@ def spanning_tree(rows: Floats, p: float, workers: Workers) -> Edges:
 
     def solve(distinct: Floats, counts: Floats | None = None) -> Edges:
         if is_small(distinct):
-            return in_tie_order(_prim(prim.Rows(p, distinct), NO_CORES, workers)[0])
+            return spanning_tree_of_matrix(small_matrix(distinct, p), workers)
         index = RowIndex.of(distinct, p, workers)
         lists = index.lists(min(list_length(distinct.shape[1]), len(distinct) - 1))
         return in_tie_order(boruvka_tree(index, lists, NO_CORES)[0])
@@ -46,7 +48,7 @@ def spanning_tree(rows: Floats, p: float, workers: Workers) -> Edges:
 
 
 def spanning_tree_of_matrix(matrix: Floats, workers: Workers) -> Edges:
-    return in_tie_order(_prim(prim.Distances(matrix), NO_CORES, workers)[0])
+    return in_tie_order(_prim(matrix, 0.0, workers)[0])
 
 
 def robust_tree(
@@ -76,23 +78,27 @@ def robust_tree(
 def robust_tree_of_matrix(
     matrix: Floats, neighbors: int, workers: Workers, counts: Floats | None = None
 ) -> RobustTree:
-    source, counts = prim.Distances(matrix), np.ones(len(matrix)) if counts is None else counts
-    lists = scan(source, min(neighbors, len(matrix)) - 1, workers)
+    neighbors = min(neighbors, len(matrix)) if counts is None else neighbors
+    edges, distances, cores = _robust_by_prim(matrix, counts, neighbors, workers)
+    return RobustTree(in_tie_order(edges, distances), cores)
+
+
+def _robust_by_prim(
+    matrix: Floats, counts: Floats | None, neighbors: int, workers: Workers
+) -> tuple[Edges, Floats, Floats]:
+    lists = scan(matrix, min(neighbors, len(matrix)) - 1, workers)
     cores = _core_distances(*lists, counts, neighbors)
-    return RobustTree(in_tie_order(*_prim(source, cores, workers)), cores)
+    return *_prim(matrix, cores, workers), cores
 
 
 def _robust_edges(
     rows: Floats, counts: Floats | None, p: float, neighbors: int, workers: Workers
 ) -> tuple[Edges, Floats, Floats]:
     """The edges in no order, the distances between their ends, and the core distances."""
+    if is_small(rows):
+        return _robust_by_prim(small_matrix(rows, p), counts, neighbors, workers)
     count, width = rows.shape
     others = min(neighbors, count) - 1
-    if is_small(rows):
-        source = prim.Rows(p, rows)
-        cores = _core_distances(*scan(source, others, workers), counts, neighbors)
-        return *_prim(source, cores, workers), cores
-
     most = min(list_length(width, others), count - 1)
     require_room(count, most)
     index = RowIndex.of(rows, p, workers)
@@ -133,16 +139,13 @@ def _tree_of_pair(p: float, shards: list[Shard]) -> Edges:
     return spanning_tree(rows, p, shards[0].workers).renumbered(numbers)
 
 
-def _prim(
-    source: prim.Rows | prim.Distances, cores: Floats, workers: Workers
-) -> tuple[Edges, Floats]:
-    count = len(source.values)
-    frontier = prim.Frontier(
-        np.arange(count), np.zeros(count, np.int64), np.full(count, np.inf), np.full(count, np.inf)
-    )
-    step = 10**7 // count + 1
-    for start in range(0, count - 1, step):
-        stop = min(start + step, count - 1)
-        prim.grow(source, cores, start, stop, frontier)
+def _prim(matrix: Floats, cores: Floats | float, workers: Workers) -> tuple[Edges, Floats]:
+    """The edges in no order, and the distances between their ends."""
+    count, matrix, newest = len(matrix), frozen(matrix), 0
+    state = np.empty((4, padded(count)))
+    state[0, :count], state[1:, :count], state[:, count:] = cores, np.inf, np.nan
+    frontier, edges, distances = Frontier(*state), empty_edges(count - 1), np.empty(count - 1)
+    for start, stop in split(count - 1, count * count // 10**8):
+        newest = grow(matrix, newest, frontier, *edges.part(slice(start, stop)), distances[start:])
         workers.report("Spanning tree", stop, count - 1)
-    return Edges(frontier.pairs[1:], frontier.lengths[1:]), frontier.distances[1:]
+    return edges, distances

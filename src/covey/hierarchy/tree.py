@@ -15,7 +15,7 @@ from covey.errors import CoveyError, TooFewRows, whole_number
 from covey.hierarchy import strays
 from covey.hierarchy.cut import Cut, largest_first
 from covey.hierarchy.dendrogram import Dendrogram
-from covey.hierarchy.edges import Edges
+from covey.hierarchy.edges import Edges, scipy_matrix
 from covey.hierarchy.levels import Levels, find_levels, rounding_of
 from covey.hierarchy.newick import newick
 from covey.hierarchy.node_errors import QUICK_WORK, PairErrors, RowErrors, node_errors_of
@@ -256,8 +256,7 @@ class Hierarchy(Immutable):
 
     def to_scipy(self) -> Floats:
         """The linkage matrix that `scipy.cluster.hierarchy` works with."""
-        children = self.shape.children
-        return np.column_stack([children[:, :2], self.heights, children[:, 2]])
+        return scipy_matrix(self.shape.children, self.heights)
 
     def to_newick(self, names: Sequence[object] | None = None) -> str:
         """The tree as Newick text, with the rows called by `names`, or by number from 1."""

@@ -61,6 +61,5 @@ def over_counted(
     edges, cores = solve(rows.take(counted), weights[counted])
     hosts = np.cumsum(weights > 0) - 1
     hosts[idle] = nearest_fitted(rows.take(idle, counted), rows.take(counted), workers)[0]
-    ends = idle, counted[hosts[idle]]
-    first = Edges(pairs_of(np.minimum(*ends), np.maximum(*ends)), np.zeros(len(idle)))
+    first = Edges(pairs_of(idle, counted[hosts[idle]]), np.zeros(len(idle)))
     return joined([first, edges.renumbered(counted)]), None if cores is None else cores[hosts]

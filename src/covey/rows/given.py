@@ -11,13 +11,14 @@ import numpy as np
 from covey.distances import Distance
 from covey.errors import CoveyError
 from covey.kernels.distance.extent import extent
-from covey.kernels.hierarchy.matrix import mirror
+from covey.kernels.hierarchy.square import unfold
 from covey.kernels.simd.vector import DOUBLES
 from covey.points import Workers
 from covey.points.arrays import LARGEST_VALUE, Floats, Integers, as_numbers, frozen
 from covey.points.memory import zeros_or_refuse
 from covey.points.workers import split
 from covey.rows.base import Picks, Rows
+from covey.rows.square import symmetrize
 
 _WHAT = "the distances"
 
@@ -33,7 +34,7 @@ class GivenRows(Rows):
 
     @classmethod
     def load(cls, data: Any, distance: Distance, workers: Workers, what: str) -> Self:
-        given = as_numbers(_padded(data), _WHAT)
+        given = as_numbers(_filled_out(data), _WHAT)
         return cls(_square(given, workers), distance)
 
     def map_new(
@@ -80,7 +81,7 @@ def _is_list(row: Any) -> bool:
     return isinstance(row, list | tuple) or getattr(row, "ndim", 0) == 1
 
 
-def _padded(data: Any) -> Any:
+def _filled_out(data: Any) -> Any:
     """The lists of a triangle's rows, with or without its diagonal, as half of a square."""
     if not isinstance(data, list | tuple) or not all(map(_is_list, data)):
         return data
@@ -102,10 +103,15 @@ def _padded(data: Any) -> Any:
     return square
 
 
+def rows_in_condensed(pairs: int) -> int:
+    """The most rows that have no more than so many pairs."""
+    return (1 + math.isqrt(1 + 8 * pairs)) // 2
+
+
 def _count_of(given: Floats) -> int:
     """How many rows the distances are between."""
     flat = given.ndim == 1
-    count = (1 + math.isqrt(1 + 8 * len(given))) // 2 if flat else max(given.shape, default=0)
+    count = rows_in_condensed(len(given)) if flat else max(given.shape, default=0)
     if not count or given.shape not in ((count, count), (count * (count - 1) // 2,)):
         raise CoveyError(
             "precomputed distances must be a square matrix, a triangle, or SciPy's flat list "
@@ -122,12 +128,13 @@ def largest_of_condensed(flat: Floats, workers: Workers) -> float:
     )
 
     def rows_of(cell: int) -> tuple[int, int]:
-        ends = np.cumsum(np.arange(count - 1, 0, -1))
-        row = int(ends.searchsorted(cell, side="right"))
-        return row, count - int(ends[row]) + cell
+        stops = np.cumsum(np.arange(count - 1, 0, -1))
+        row = int(stops.searchsorted(cell, side="right"))
+        return row, count - int(stops[row]) + cell
 
-    largest = float(np.max(ranges, initial=0))
-    _check_extent(flat, np.min(ranges, initial=0), largest, rows_of)
+    ends = np.array([(0.0, 0.0), *ranges])
+    largest = float(ends.max())
+    _check_extent(flat, float(ends.min()), largest, rows_of)
     return largest
 
 
@@ -137,9 +144,7 @@ def _square(given: Floats, workers: Workers) -> Floats:
     matrix = zeros_or_refuse((count, count), f"a copy of {count:,} rows' distances", "use a sample")
     whole = False
     if flat:
-        for row in range(count - 1):
-            start = row * (2 * count - row - 1) // 2
-            matrix[row, row + 1 :] = given[start : start + count - row - 1]
+        unfold(frozen(np.ascontiguousarray(given, np.float64)), matrix)
     elif (half := _upper_triangle(given)) is not None:
         for row in range(count):
             matrix[row, row:] = half[row, row:]
@@ -147,7 +152,7 @@ def _square(given: Floats, workers: Workers) -> Floats:
     else:
         matrix[:], whole = given, True
     tolerance = _check_range(matrix)
-    workers.run(lambda start, stop: mirror(matrix, start, stop), workers.spans(count, 10 * count))
+    symmetrize(matrix, workers)
     if (wrong := matrix.diagonal() > tolerance).any():
         _refuse_entry(matrix, row := int(wrong.argmax()), row, 0)
     np.fill_diagonal(matrix, 0)

@@ -4,7 +4,14 @@ from typing import NamedTuple
 
 from covey.kernels.distance.metric import canonical, gauge_of
 from covey.kernels.distance.screen import Screen
-from covey.kernels.hierarchy.edges import NO_EDGE, edge_from, ends_of, pair_of, precedes, reachability
+from covey.kernels.hierarchy.edges import (
+    NO_EDGE,
+    edge_from,
+    ends_of,
+    pair_of,
+    precedes,
+    reachability,
+)
 from covey.kernels.hierarchy.merges import find
 from covey.kernels.jit import Array, inline, kernel, widen
 from covey.kernels.simd.access import at, prefetch, put

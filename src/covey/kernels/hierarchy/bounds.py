@@ -190,10 +190,8 @@ def try_edges(
         hits &= hits - 1
         query = widen(at(members, lane))
         distance = canonical(screen.metric.p, queries.rows, query, targets.rows, other)
-        length, to_beat = (
-            reachability(targets.cores, query, other, distance),
-            at(bounds.lengths, lane),
-        )
+        length = reachability(targets.cores, query, other, distance)
+        to_beat = at(bounds.lengths, lane)
         pair = pair_of(at(queries.numbers, query), at(targets.numbers, other))
         loses_tie = precedes(at(bounds.distances, lane), at(bounds.pairs, lane), distance, pair)
         if length < to_beat or (length == to_beat and not loses_tie):

@@ -12,7 +12,16 @@ from covey.kernels.hierarchy.clusters import NONE_NEARER, Clusters
 from covey.kernels.hierarchy.matrix import Matrix
 from covey.kernels.jit import Array, Number, helper, inline, kernel, widen
 from covey.kernels.simd.access import at, load, load_some, prefetch, put, store, store_some
-from covey.kernels.simd.vector import DOUBLES, Vector, least, lowest_bit, maximum, minimum, where
+from covey.kernels.simd.vector import (
+    DOUBLES,
+    Vector,
+    least,
+    lowest_bit,
+    maximum,
+    minimum,
+    splat,
+    where,
+)
 
 NONE = -1
 _AHEAD = 32  # a column of the triangle misses the cache in every row, so it is asked for early
@@ -42,15 +51,22 @@ def _stretch(given: Triangle, row: int, first: int) -> tuple[Vector, int]:
 
     Stops are multiples of the lanes, so that the vectors which go with these are aligned.
     """
-    cell, stop = (
-        at(given.starts, row) + first,
-        minimum((first | DOUBLES - 1) + 1, len(given.starts)),
-    )
+    cell = at(given.starts, row) + first
+    stop = minimum((first | DOUBLES - 1) + 1, len(given.starts))
     for line in range(0, DOUBLES, 8):
         prefetch(given.values, cell + 16 * _AHEAD + line)
     if stop - first == DOUBLES:
         return load(given.values, cell), stop
     return where(-1 << stop - first, math.inf, load_some(given.values, cell, stop - first)), stop
+
+
+@inline
+def _first_least(lanes: Vector, firsts: Vector) -> tuple[int, float]:
+    """The lowest row at the least length, where lane i holds that of row firsts[i] + i."""
+    length = least(lanes)
+    firsts = where(~(lanes == length), math.inf, firsts)
+    first = least(firsts)
+    return widen(first) + lowest_bit(firsts == first), length
 
 
 @inline
@@ -104,15 +120,14 @@ def nearest_later(space: Condensed, clusters: Clusters, slot: int) -> tuple[int,
     """A fresh slot looks only among the later fresh ones, whose distances lie side by side."""
     if at(space.hidden, slot):
         return _nearest_in_matrix(space.matrix, clusters, slot, math.inf)
-    best, shortest, following = NONE_NEARER, math.inf, slot + 1
+    following, lanes, firsts = slot + 1, splat(space.hidden, math.inf), splat(space.hidden, 0.0)
     while following < len(space.fresh):
         first = following
         distances, following = _stretch(space.given, slot, first)
         distances = distances + load(space.hidden, first)
-        if distances < shortest:
-            shortest = least(distances)
-            best = first + lowest_bit(distances == shortest)
-    return best, _value(space, shortest)
+        lanes, firsts = minimum(distances, lanes), where(distances < lanes, first, firsts)
+    best, shortest = _first_least(lanes, firsts)
+    return best if shortest < math.inf else NONE_NEARER, _value(space, shortest)
 
 
 def merge(space: Condensed, clusters: Clusters, a: int, b: int) -> None:
@@ -137,18 +152,16 @@ def shortest_out(
     """
     for row in range(start, stop):
         own, following = at(components, row), row + 1
-        best, shortest = at(partners, row), at(lengths, row)
+        lanes, firsts = splat(lengths, math.inf), splat(lengths, 0.0)
         while following < len(given.starts):
             first = following
             distances, following = _stretch(given, row, first)
             distances = where(load(components, first) == own, math.inf, distances)
             held = load(lengths, first)
-            shorter = distances < held
-            if shorter:
-                store(lengths, first, minimum(distances, held))
-                store(partners, first, where(shorter, row, load(partners, first)))
-            if distances < shortest:
-                shortest = least(distances)
-                best = first + lowest_bit(distances == shortest)
-        put(partners, row, best)
-        put(lengths, row, shortest)
+            store(lengths, first, minimum(distances, held))
+            store(partners, first, where(distances < held, row, load(partners, first)))
+            lanes, firsts = minimum(distances, lanes), where(distances < lanes, first, firsts)
+        best, shortest = _first_least(lanes, firsts)
+        if shortest < at(lengths, row):
+            put(partners, row, best)
+            put(lengths, row, shortest)

@@ -83,8 +83,5 @@ def fill(
 def _deposit(largest: bool, lanes: Array, owners: Array, values: Array, place: int) -> None:
     for lane in range(len(lanes)):
         cell, length = place + at(owners, lane), at(lanes, lane)
-        put(
-            values,
-            cell,
-            maximum(at(values, cell), length) if largest else at(values, cell) + length,
-        )
+        held = at(values, cell)
+        put(values, cell, maximum(held, length) if largest else held + length)

@@ -12,10 +12,7 @@ each cluster. With a gap g between the centroids:
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from covey.kernels.distance.metric import (
-    canonical,
-    gauge_of,
-)
+from covey.kernels.distance.metric import canonical, gauge_of
 from covey.kernels.distance.screen import Screen, at_least, cutoff
 from covey.kernels.hierarchy.clusters import WARD, Clusters
 from covey.kernels.hierarchy.members import Members, measure
@@ -58,10 +55,7 @@ name_of = _either(lambda judge, place: place, lambda judge, place: widen(at(judg
 
 # The length between two names, or some length over a limit; and the pairs of rows measured.
 length_between = _either(
-    lambda judge, a, b, limit: (
-        canonical(judge.p, judge.rows, a, judge.rows, b),
-        1,
-    ),
+    lambda judge, a, b, limit: (canonical(judge.p, judge.rows, a, judge.rows, b), 1),
     lambda judge, a, b, limit: measure(judge.members, judge.clusters, a, b, limit),
 )
 

@@ -41,7 +41,7 @@ def push_halves(stack: Array, depth: int, first: int, stop: int, left_first: boo
 
 @inline
 def push_around(stack: Array, leaf: int, leaves: int) -> int:
-    """Stack the whole tree as a leaf, on top, and its ancestors' other halves. Returns the depth."""
+    """Stack a leaf on top of its ancestors' other halves: the whole tree. Returns the depth."""
     depth = push(stack, 0, 0, leaves)
     while True:
         first, stop = at(stack, depth - 2), at(stack, depth - 1)

@@ -16,7 +16,7 @@ from covey.kernels.hierarchy.clusters import (
     Clusters,
     share_of,
 )
-from covey.kernels.jit import Array, Number, helper, inline, kernel
+from covey.kernels.jit import Array, Number, helper, inline
 from covey.kernels.simd.access import at, load, prefetch, put, store
 from covey.kernels.simd.vector import DOUBLES, least, lowest_bit, maximum, minimum, splat, sqrt
 
@@ -92,11 +92,8 @@ def merge(space: Matrix, clusters: Clusters, a: int, b: int) -> None:
     _catch_up(space, clusters, a)
     _catch_up(space, clusters, b)
     a_row, b_row = at(space.homes, a) * stride, at(space.homes, b) * stride
-    merge, a_size, b_size = (
-        at(space.seen, len(values)),
-        at(clusters.sizes, a),
-        at(clusters.sizes, b),
-    )
+    a_size, b_size = at(clusters.sizes, a), at(clusters.sizes, b)
+    merge = at(space.seen, len(values))
     put(space.parts, 2 * merge, a)
     put(space.parts, 2 * merge + 1, b)
     put(space.notes, 4 * merge, a_size)
@@ -109,14 +106,3 @@ def merge(space: Matrix, clusters: Clusters, a: int, b: int) -> None:
         store(values, a_row + first, merged)
     put(space.seen, a, merge + 1)
     put(space.seen, len(values), merge + 1)
-
-
-@kernel
-def mirror(values: Array, start: int, stop: int) -> None:
-    """Copy the upper triangle into rows start .. stop of the lower, a cached block at a time."""
-    stride = values.shape[1]
-    for top in range(start, stop, 32):
-        for left in range(0, minimum(top + 32, stop), 32):
-            for row in range(top, minimum(top + 32, stop)):
-                for column in range(left, minimum(left + 32, row)):
-                    put(values, row * stride + column, at(values, column * stride + row))

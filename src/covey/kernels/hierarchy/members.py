@@ -8,13 +8,7 @@ the cluster's width and not on how far from the origin, or from other clusters, 
 import math
 from typing import NamedTuple
 
-from covey.kernels.distance.metric import (
-    Metric,
-    canonical,
-    in_range,
-    reduced_between,
-    root,
-)
+from covey.kernels.distance.metric import Metric, canonical, in_range, reduced_between, root
 from covey.kernels.hierarchy.clusters import (
     COMPLETE,
     LONGEST,

@@ -34,7 +34,16 @@ from covey.kernels.hierarchy.walk import (
 )
 from covey.kernels.jit import Array, helper, inline, kernel, widen
 from covey.kernels.simd.access import at, load, put, store
-from covey.kernels.simd.vector import DOUBLES, Vector, fma, lowest_bit, maximum, minimum, splat, where
+from covey.kernels.simd.vector import (
+    DOUBLES,
+    Vector,
+    fma,
+    lowest_bit,
+    maximum,
+    minimum,
+    splat,
+    where,
+)
 
 # Rows of a workspace's table: the queries' sizes, then two that differ by kernel. In `screen_lists`
 # there follow, by turns, a row of scores in rising order and a row of their places.

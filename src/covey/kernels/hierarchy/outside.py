@@ -30,15 +30,7 @@ from covey.kernels.hierarchy.walk import (
 )
 from covey.kernels.jit import Array, inline, kernel
 from covey.kernels.simd.access import at, load, put, store
-from covey.kernels.simd.vector import (
-    Vector,
-    lowest_bit,
-    maximum,
-    minimum,
-    splat,
-    sqrt,
-    where,
-)
+from covey.kernels.simd.vector import Vector, lowest_bit, maximum, minimum, splat, sqrt, where
 
 
 @kernel
@@ -131,8 +123,7 @@ def _canonical_to_box(panels: Array, boxes: Array, node: int) -> Vector:
     reduced, low = splat(panels, 0.0), 2 * width * node
     for column in range(width):
         values = load(panels, column * lanes)
-        gaps = values - minimum(
-            maximum(values, at(boxes, low + column)), at(boxes, low + width + column)
-        )
+        inside = minimum(maximum(values, at(boxes, low + column)), at(boxes, low + width + column))
+        gaps = values - inside
         reduced = reduced + gaps * gaps
     return sqrt(reduced)

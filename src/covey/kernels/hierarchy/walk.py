@@ -1,7 +1,7 @@
 """The steps of a walk of the k-d tree, which takes a vector of queries at once, one in each lane.
 
 At a leaf, one pass *gates* its points, and only those that some lane may want are looked at again.
-A tree of wide rows gates their sketches, and then screens all their columns, which are its *detail*.
+A tree of wide rows gates their sketches, and then screens all their columns: its *detail*.
 """
 
 import math
@@ -109,7 +109,9 @@ _pack_detail = by_type({NoDetail: lambda detail, picks, wide: None, Detail: _pac
 
 
 @inline
-def take_queries(screen: Screen, points: Array, detail: Any, picks: Array, space: Workspace) -> None:
+def take_queries(
+    screen: Screen, points: Array, detail: Any, picks: Array, space: Workspace
+) -> None:
     """Put points[picks], and their detail, in the lanes."""
     pack(screen, points, picks, 0, len(picks), space.panels)
     _pack_detail(detail, picks, space.wide)
@@ -126,7 +128,9 @@ class Reach(NamedTuple):
 
 
 @inline
-def gate(metric: Metric, tree: Tree, leaf: int, reach: Reach, space: Workspace) -> tuple[int, Vector]:
+def gate(
+    metric: Metric, tree: Tree, leaf: int, reach: Reach, space: Workspace
+) -> tuple[int, Vector]:
     """A bit for each point of a leaf that some lane may want, found with no branch to mispredict.
 
     Where there are components, also each lane's least reduced distance to the other points outside

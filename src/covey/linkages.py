@@ -35,6 +35,10 @@ class Linkage:
     """Whether a union is never nearer to a third cluster than both its parts, so heights rise."""
     euclidean: bool = False
     """Whether it is defined for Euclidean distances only, and updates their squares."""
+    has_cores: bool = False
+    """Whether it measures mutual reachability, and so takes a number of neighbours."""
+    connects: bool = True
+    """Whether it is defined along the edges of a connectivity."""
 
 
 LINKAGES = {
@@ -47,6 +51,8 @@ LINKAGES = {
             "nearest",
             "whose nearest rows are closest, where no row counts as closer than the radius that "
             "holds its neighbours",
+            has_cores=True,
+            connects=False,
         ),
         Linkage("complete", Update.LARGEST, "farthest", "whose farthest rows are closest"),
         Linkage("average", Update.MEAN, "mean", "whose rows are closest on average"),
@@ -55,6 +61,7 @@ LINKAGES = {
             Update.MIDPOINT,
             "mean",
             "whose rows are closest on average, where a union's two parts count equally",
+            connects=False,
         ),
         Linkage(
             "ward", Update.WARD, "ward", "whose union adds the least squared error", euclidean=True
@@ -66,6 +73,7 @@ LINKAGES = {
             "whose centres are closest",
             reducible=False,
             euclidean=True,
+            connects=False,
         ),
         Linkage(
             "median",
@@ -74,6 +82,7 @@ LINKAGES = {
             "whose points are closest, where a union's point is midway between its two parts'",
             reducible=False,
             euclidean=True,
+            connects=False,
         ),
     )
 }

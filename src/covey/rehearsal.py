@@ -27,7 +27,6 @@ Job = tuple[str, Callable[[], object]]
 # Rows, columns and clusters, on each side of the sizes at which other algorithms take over.
 _KMEANS_SHAPES = ((200, 3, 4), (2500, 3, 8), (40_000, 4, 5), (600, 20, 6), (2500, 100, 60))
 _MANY_WIDE_CLUSTERS = (2500, 300, 250)
-_CONNECTED = ("single", "complete", "average", "ward")
 _TREE_SHAPES = ((60, 3), (3000, 3), (2200, 20), (2200, 100))
 
 
@@ -95,7 +94,7 @@ def _trees(count: int, width: int, distance: dict[str, Any], rows: Any = None) -
         tree.leaf_order.max()
         if count < 100:
             covey.hac(rows, named, **distance, weights=np.arange(count))
-            if name in _CONNECTED and not (linkage.euclidean and measure.given):
+            if linkage.connects and not (linkage.euclidean and measure.given):
                 covey.hac(rows, named, **distance, connectivity=np.eye(count, k=1))
 
 
@@ -132,6 +131,7 @@ def _given_distances() -> None:
     _trees(60, 60, {"metric": "precomputed"}, square)
     for name in ("single", "average", "centroid"):
         scipy_linkage(square[np.triu_indices(60, 1)], name, optimal_ordering=True)
+    scipy_linkage(np.arange(1000 * 999 / 2))
 
 
 def _sparse_rows() -> None:

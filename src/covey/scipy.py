@@ -14,14 +14,14 @@ from covey.hierarchy import TreeMethod
 from covey.hierarchy.condensed import agglomerate_condensed
 from covey.hierarchy.edges import linked, scipy_matrix
 from covey.hierarchy.leaf_order import optimal_flips
-from covey.linkages import LINKAGES
+from covey.linkages import LINKAGES, Linkage
 from covey.points import Workers
 from covey.points.arrays import Floats, as_numbers
 from covey.rows import load_rows
 
 __all__ = ["linkage"]
 
-_METHODS = ("single", "complete", "average", "weighted", "centroid", "median", "ward")
+_METHODS = tuple(name for name, kind in LINKAGES.items() if not kind.has_cores)
 _OWN_METRICS = (
     "euclidean",
     "cityblock",
@@ -74,7 +74,7 @@ def linkage(
     workers = Workers.of(None) if work > _WORTH_THREADS else Workers()
     if data.ndim == 1:
         distance: Distance = Given()
-        merges = _of_condensed(data, method, workers)
+        merges = _of_condensed(data, LINKAGES[method], workers)
     else:
         distance = Distance.of(str(metric))
         merges = TreeMethod(distance, method).tree(data, workers).to_scipy()
@@ -84,7 +84,7 @@ def linkage(
     return merges
 
 
-def _of_condensed(distances: Floats, method: str, workers: Workers) -> Floats:
+def _of_condensed(distances: Floats, method: Linkage, workers: Workers) -> Floats:
     edges = agglomerate_condensed(np.ascontiguousarray(distances, np.float64), method, workers)
     return scipy_matrix(linked(edges, len(edges.pairs) + 1)[0], edges.lengths)
 

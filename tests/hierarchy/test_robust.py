@@ -60,6 +60,15 @@ def test_many_rows_on_threads_match_prim(draw, kind, width, p, monkeypatch):
     np.testing.assert_array_equal(fast.edges.lengths, plain.edges.lengths)
 
 
+@pytest.mark.parametrize("near", [2, 5, 11])
+def test_a_grid_with_holes_matches_prim(near, monkeypatch):
+    random = np.random.default_rng(near)
+    rows = frozen(random.permutation(np.argwhere(random.random((45, 45)) < 0.93)) * 1.0)
+    fast = spanning.robust_tree(rows, 2.0, near, WORKERS)
+    monkeypatch.setattr(spanning, "is_small", lambda rows: True)
+    np.testing.assert_array_equal(fast.edges, spanning.robust_tree(rows, 2.0, near, WORKERS).edges)
+
+
 @pytest.mark.parametrize("p", [2, np.inf])
 def test_neighbors_are_the_nearest_and_then_the_lowest(draw, kind, p, path):
     for count, width, most in [(1, 1, 3), (5, 2, 9), (300, 1, 7), (300, 3, 64), (200, 20, 1)]:

@@ -13,6 +13,7 @@ from sklearn.cluster import KMeans
 import covey
 from covey import textbook
 from covey.errors import TooFewRows
+from covey.hierarchy import agglomeration, sparse_rounds
 from covey.rows import base
 
 METRICS = ["lp", "cosine"]
@@ -133,6 +134,27 @@ def test_a_tree_is_scipys(metric, linkage, monkeypatch):
             (theirs, sparse.csr_array(new)),
         ):
             np.testing.assert_allclose(fitted.rule.assign(given)[1], theirs.rule.assign(new)[1])
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_cosine_average_merges_in_rounds_before_it_stores_distances(weighted, monkeypatch):
+    held, new_matrix = [], agglomeration.new_matrix
+    monkeypatch.setattr(agglomeration, "new_matrix", lambda n: held.append(n) or new_matrix(n))
+    monkeypatch.setattr(sparse_rounds, "_MOST_STORED", 20)
+    rows, random = scattered(), np.random.default_rng(0)
+    rows[:, 0] = random.normal(size=300)  # so that no distances tie
+    rows[10:70:10], rows[75] = rows[3], rows[3] + 1e-7 * (np.arange(40) == 1)
+    options = {"metric": "cosine", "weights": random.uniform(0.1, 9, 300) if weighted else None}
+    tree = covey.hac(sparse.csr_array(rows), "average", **options)
+    assert max(held) <= 20
+    dense = covey.hac(rows, "average", **options)
+    np.testing.assert_allclose(tree.to_scipy(), dense.to_scipy(), rtol=1e-7)
+
+
+def test_rows_that_share_no_column_all_merge_at_1(monkeypatch):
+    monkeypatch.setattr(sparse_rounds, "_MOST_STORED", 20)
+    tree = covey.hac(sparse.eye(400).tocsr(), "average", metric="cosine")
+    np.testing.assert_allclose(tree.heights, np.ones(399))
 
 
 @pytest.mark.parametrize("linkage", ["single", "robust", "average"])

@@ -1,4 +1,4 @@
-"""Ward, complete and average linkage: in rounds while that is cheaper, then from a matrix."""
+"""Ward, complete and the average linkages: in rounds while that is cheaper, then from a matrix."""
 
 import numpy as np
 
@@ -12,31 +12,35 @@ from covey.kernels.distance.metric import metric_for
 from covey.kernels.hierarchy.clusters import COMPLETE, WARD, WEIGHTED
 from covey.kernels.hierarchy.members import Members
 from covey.kernels.simd.vector import LANES
-from covey.linkages import LINKAGES
+from covey.linkages import Linkage
 from covey.points import Workers
 from covey.points.arrays import Floats
 from covey.points.workers import split
 from covey.rows import Rows
-from covey.rows.square import can_square, is_small, new_matrix, small_matrix
+from covey.rows.square import can_square, is_plain, is_small, new_matrix, plain_matrix
 
 _ALWAYS_MATRIX = 1000
 _NARROW = 32  # near rows of so few columns gain from lying together in memory
 
 
 def agglomerate(
-    rows: Floats, linkage: str, distance: Distance, workers: Workers, weights: Floats | None = None
+    rows: Floats,
+    linkage: Linkage,
+    distance: Distance,
+    workers: Workers,
+    weights: Floats | None = None,
 ) -> Edges:
     """The merges in order, each as an edge between its two clusters' lowest rows.
 
     A row with a weight counts as that many equal rows.
     """
-    update = int(LINKAGES[linkage].update)
+    update = int(linkage.update)
 
     def solve(rows: Floats, sizes: Floats) -> Edges:
         count, width = rows.shape
-        squared = _by_centroids(update, distance)
-        if is_small(rows) and distance.p in (1, 2, np.inf) and (not squared or can_square(rows)):
-            values = small_matrix(rows, distance.p, squared)
+        if is_small(rows) and is_plain(rows, distance.p):
+            squared = _by_centroids(update, distance)
+            values = plain_matrix(rows, distance.p, squared)
             return _from_matrix(values, squared, update, sizes, workers)
         firsts = owners = np.arange(count)
         if count > _ALWAYS_MATRIX and width <= _NARROW:
@@ -54,15 +58,16 @@ def agglomerate(
 
 
 def agglomerate_matrix(
-    rows: Rows, linkage: str, workers: Workers, weights: Floats | None = None
+    rows: Rows, linkage: Linkage, workers: Workers, weights: Floats | None = None
 ) -> Edges:
     """The same for rows that have distances but no coordinates."""
-    update, values = int(LINKAGES[linkage].update), new_matrix(len(rows))
+    update, values = int(linkage.update), new_matrix(len(rows))
     rows.pairwise(workers, out=values)
     if squared := update == WARD and can_square(values):
         values *= values
     sizes = np.ones(len(rows)) if weights is None else weights
-    return _from_matrix(values, squared, update, sizes, workers)
+    pairs, heights = _from_matrix(values, squared, update, sizes, workers)
+    return Edges(pairs, rows.distance.to_lengths(heights))
 
 
 def _from_matrix(

@@ -17,7 +17,7 @@ from covey.kernels.hierarchy.kdtree import STACK
 from covey.kernels.hierarchy.members import Members, centroids_of
 from covey.kernels.simd.access import aligned
 from covey.kernels.simd.vector import DOUBLES
-from covey.linkages import LINKAGES
+from covey.linkages import Linkage
 from covey.points import Workers
 from covey.points.arrays import Floats, frozen
 from covey.rows import DenseRows, Rows
@@ -31,7 +31,7 @@ _SMALLEST_LISTED = 2000  # from here, it pays to find all the rows' nearest at o
 
 
 def agglomerate_centroids(
-    rows: Rows, linkage: str, workers: Workers, weights: Floats | None = None
+    rows: Rows, linkage: Linkage, workers: Workers, weights: Floats | None = None
 ) -> Edges:
     """The merges in the order in which they are made."""
 
@@ -40,14 +40,14 @@ def agglomerate_centroids(
         if width > _TREE_COLUMNS and count <= _LARGEST_MATRIX:
             with suppress(TooLarge):
                 return _by_matrix(DenseRows(rows, EUCLIDEAN), linkage, workers, sizes)
-        return _by_tree(rows, sizes, int(LINKAGES[linkage].update), workers)
+        return _by_tree(rows, sizes, int(linkage.update), workers)
 
     if rows.coordinates is None:
         return _by_matrix(rows, linkage, workers, weights)
     return over_distinct(rows.coordinates, solve, weights)
 
 
-def _by_matrix(rows: Rows, linkage: str, workers: Workers, sizes: Floats | None) -> Edges:
+def _by_matrix(rows: Rows, linkage: Linkage, workers: Workers, sizes: Floats | None) -> Edges:
     given = triangle_of(rows.values) if rows.distance.given else measured_triangle(rows, workers)
     return agglomerate_triangle(given, float(given.values.max()), linkage, workers, sizes)
 

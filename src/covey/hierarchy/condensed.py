@@ -11,7 +11,7 @@ from covey.kernels.hierarchy.merges import join_components
 from covey.kernels.hierarchy.square import unfold
 from covey.kernels.simd.access import aligned
 from covey.kernels.simd.vector import DOUBLES
-from covey.linkages import LINKAGES, Update
+from covey.linkages import Linkage, Update
 from covey.points import Workers
 from covey.points.arrays import Floats, Integers, frozen
 from covey.points.memory import require_memory, zeros_or_refuse
@@ -48,10 +48,10 @@ def measured_triangle(rows: Rows, workers: Workers) -> Triangle:
     return Triangle(frozen(values), starts)
 
 
-def agglomerate_condensed(flat: Floats, linkage: str, workers: Workers) -> Edges:
+def agglomerate_condensed(flat: Floats, linkage: Linkage, workers: Workers) -> Edges:
     """The merges in order, from SciPy's flat list of distances in float64, which this checks."""
     largest = largest_of_condensed(flat, workers)
-    if LINKAGES[linkage].update is not Update.LEAST:
+    if linkage.update is not Update.LEAST:
         return agglomerate_triangle(triangle_of(flat), largest, linkage, workers)
     if len(flat) > _CACHED_PAIRS:
         return _spanning_tree(triangle_of(flat), workers)
@@ -61,19 +61,19 @@ def agglomerate_condensed(flat: Floats, linkage: str, workers: Workers) -> Edges
 
 
 def agglomerate_triangle(
-    given: Triangle, largest: float, linkage: str, workers: Workers, sizes: Floats | None = None
+    given: Triangle, largest: float, linkage: Linkage, workers: Workers, sizes: Floats | None = None
 ) -> Edges:
     """The merges in order. `largest` is the greatest distance; any below 0 count as 0."""
-    kind, count = LINKAGES[linkage], len(given.starts)
+    count = len(given.starts)
     sizes, scale = np.ones(count) if sizes is None else sizes, scale_for_squares(largest)
-    if kind.reducible:
-        merging = Merging(int(kind.update), sizes, np.arange(count), workers)
-        merging.follow(_space(given, scale, kind.euclidean, merging))
+    if linkage.reducible:
+        merging = Merging(int(linkage.update), sizes, np.arange(count), workers)
+        merging.follow(_space(given, scale, linkage.euclidean, merging))
     else:
-        merging = MergingInOrder(int(kind.update), sizes, workers)
-        merging.merge_until(1, _space(given, scale, kind.euclidean, merging), 20 * count)
+        merging = MergingInOrder(int(linkage.update), sizes, workers)
+        merging.merge_until(1, _space(given, scale, linkage.euclidean, merging), 20 * count)
     pairs, values = merging.edges()
-    return Edges(pairs, (np.sqrt(values) if kind.euclidean else values) / scale)
+    return Edges(pairs, (np.sqrt(values) if linkage.euclidean else values) / scale)
 
 
 def _padded(values: Floats | Integers, spare: float) -> Floats:

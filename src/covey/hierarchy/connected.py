@@ -10,7 +10,7 @@ from covey.hierarchy.edges import Edges, in_tie_order, pairs_of
 from covey.hierarchy.rules import nearest_fitted
 from covey.kernels.hierarchy.adjacency import NONE, Adjacency, connect
 from covey.kernels.hierarchy.merges import join_components
-from covey.linkages import LINKAGES, Update
+from covey.linkages import LINKAGES, Linkage, Update
 from covey.points import Workers
 from covey.points.arrays import Floats, Integers, as_numbers, frozen
 from covey.points.memory import require_memory
@@ -18,7 +18,6 @@ from covey.points.pairs import to_partners
 from covey.points.workers import split
 from covey.rows import Rows
 
-_LINKAGES = ("single", "complete", "average", "ward")
 _WHAT = "connectivity"
 _EDGE_BYTES = 100
 # Plain sums of rows lose as many bits as the values are larger than the gaps between neighbours.
@@ -27,13 +26,14 @@ _MOST_BITS_LOST = 20
 
 
 def graph_of(
-    connectivity: Any, rows: Rows, linkage: str, weights: Floats | None, workers: Workers
+    connectivity: Any, rows: Rows, linkage: Linkage, weights: Floats | None, workers: Workers
 ) -> tuple[Integers, tuple[str, ...]]:
     """The pairs of rows of a connected graph, and a notice if some had to be added."""
-    if linkage not in _LINKAGES:
-        raise CoveyError(f"{_WHAT} needs single, complete, average or ward linkage, not {linkage}")
-    if linkage == "ward" and rows.coordinates is None:
-        raise CoveyError(f"ward linkage with {_WHAT} needs the rows, as a dense array")
+    if not linkage.connects:
+        *others, last = (name for name, kind in LINKAGES.items() if kind.connects)
+        raise CoveyError(f"{_WHAT} needs {', '.join(others)} or {last} linkage, not {linkage.name}")
+    if linkage.euclidean and rows.coordinates is None:
+        raise CoveyError(f"{linkage.name} linkage with {_WHAT} needs the rows, as a dense array")
     if weights is not None and not weights.all():
         raise CoveyError(
             f"row {weights.argmin()} (from 0) has weight 0, but would still join its neighbours; "
@@ -95,10 +95,10 @@ def _completed(rows: Rows, pairs: Integers, workers: Workers) -> tuple[Integers,
 
 
 def agglomerate_along(
-    rows: Rows, pairs: Integers, linkage: str, workers: Workers, weights: Floats | None
+    rows: Rows, pairs: Integers, linkage: Linkage, workers: Workers, weights: Floats | None
 ) -> Edges:
     """The merges in order, given a connected graph. Single linkage's still have spare edges."""
-    update, count = LINKAGES[linkage].update, len(rows)
+    update, count = linkage.update, len(rows)
     graph = Edges(pairs, np.empty(len(pairs)))
     _measure(rows, graph, workers)
     if update is Update.LEAST:

@@ -1,4 +1,4 @@
-"""Hierarchical clustering from the caller's side: check the request, and pick the algorithm."""
+"""Hierarchical clustering from the caller's side: the checked request, and its tree."""
 
 import math
 from collections.abc import Iterable
@@ -12,27 +12,27 @@ from numpy.typing import ArrayLike
 from covey.clustering import Method, rising
 from covey.distances import EUCLIDEAN
 from covey.errors import CoveyError, TooLarge, one_of, whole_number
-from covey.hierarchy.agglomeration import agglomerate, agglomerate_matrix
-from covey.hierarchy.centroids import agglomerate_centroids
+from covey.hierarchy.algorithms import merges_of, robust_merges_of
 from covey.hierarchy.condensed import agglomerate_condensed
 from covey.hierarchy.connected import agglomerate_along, graph_of
 from covey.hierarchy.cut import Cut
 from covey.hierarchy.dendrogram import Dendrogram, repeats_of
 from covey.hierarchy.edges import Edges, linked
-from covey.hierarchy.spanning import (
-    RobustTree,
-    robust_tree,
-    robust_tree_of_matrix,
-    spanning_tree,
-    spanning_tree_of_matrix,
-    spanning_tree_of_shards,
-)
-from covey.hierarchy.streamed import streamed_spanning_tree
+from covey.hierarchy.spanning import spanning_tree_of_shards
 from covey.hierarchy.tree import Hierarchy
-from covey.hierarchy.weighting import in_range, over_counted, own_weights
+from covey.hierarchy.weighting import over_counted, own_weights, with_ordinary_weights
 from covey.linkages import LINKAGES, Update
 from covey.points import Workers, as_points
-from covey.points.arrays import Data, Floats, Labels, as_numbers, column_names, is_dask, is_sparse
+from covey.points.arrays import (
+    Data,
+    Floats,
+    Labels,
+    Names,
+    as_numbers,
+    column_names,
+    is_dask,
+    is_sparse,
+)
 from covey.points.memory import require_memory
 from covey.rows import Rows, load_rows
 from covey.rows.given import rows_in_condensed
@@ -58,7 +58,7 @@ class TreeMethod(Method):
         whole_number("min_size", self.min_size)
         if not isinstance(self.noise, bool | np.bool_):
             raise CoveyError(f"noise must be True or False, not {self.noise!r}")
-        if self.linkage == "robust":
+        if linkage.has_cores:
             neighbors = NEIGHBORS if self.neighbors is None else self.neighbors
             if whole_number("neighbors", neighbors) > MOST_NEIGHBORS:
                 raise CoveyError(f"neighbors can be at most {MOST_NEIGHBORS:,}, not {neighbors:,}")
@@ -97,20 +97,21 @@ class TreeMethod(Method):
         connectivity: Any = None,
     ) -> Hierarchy:
         workers, columns = workers or Workers.of(None), column_names(data)
+        linkage = LINKAGES[self.linkage]
         plain = weights is None and connectivity is None and not self.neighbors
         if is_dask(data) and self.distance.has_centers:
             points: Any = as_points(data, self.distance, workers, dtype=np.float64)
-            if self.linkage == "single" and plain and hasattr(points, "each_pair"):
+            if linkage.update is Update.LEAST and plain and hasattr(points, "each_pair"):
                 _require_room(points.count, 0)
                 edges = spanning_tree_of_shards(points, self.distance.p)
-                return self._linked(edges, points.count, points.lazy, columns, workers)
+                return self._unread(edges, points.count, points.lazy, columns, workers)
             _require_room(points.count, points.width)
             rows = replace(load_rows(points.lazy, self.distance, workers), columns=columns)
         elif self.distance.given and plain and isinstance(data, np.ndarray) and data.ndim == 1:
             require_memory(8 * len(data), f"a copy of {len(data):,} distances", "use a sample")
             flat = as_numbers(data, "the distances").astype(np.float64)
-            edges = agglomerate_condensed(flat, self.linkage, workers)
-            return self._linked(edges, len(edges.pairs) + 1, flat, None, workers)
+            edges = agglomerate_condensed(flat, linkage, workers)
+            return self._unread(edges, len(edges.pairs) + 1, flat, None, workers)
         else:
             rows = self._own_rows(data, workers)
 
@@ -118,11 +119,14 @@ class TreeMethod(Method):
         if connectivity is None:
             edges, cores = over_counted(rows, weights, workers, partial(self._solve, workers))
         else:
-            pairs, notices = graph_of(connectivity, rows, self.linkage, weights, workers)
-            along = partial(agglomerate_along, rows, pairs, self.linkage, workers)
-            edges = in_range(along, weights, self.linkage)
-        tree = self._linked(edges, len(rows), rows, rows.columns, workers, weights)
-        return replace(tree, _cores=cores, _notices=notices)
+            pairs, notices = graph_of(connectivity, rows, linkage, weights, workers)
+            along = partial(agglomerate_along, rows, pairs, linkage, workers)
+            edges = with_ordinary_weights(along, weights, linkage)
+        children, edges = linked(edges, len(rows))
+        nodes = Dendrogram(children, weights)
+        return Hierarchy(
+            self, self.linkage, rows.columns, nodes, edges, rows, workers.quiet(), cores, notices
+        )
 
     def _own_rows(self, data: Data | Rows, workers: Workers) -> Rows:
         """The tree reads its rows later, so they must not be the caller's to change."""
@@ -146,36 +150,18 @@ class TreeMethod(Method):
         """The edges in merge order, and any core distances."""
         if self.neighbors:
             counts = None if weights is None else repeats_of(weights)
-            return _robust_tree(rows, self.neighbors, workers, counts)
-        return in_range(partial(self._edges, rows, workers), weights, self.linkage), None
+            return robust_merges_of(rows, self.neighbors, workers, counts)
+        linkage = LINKAGES[self.linkage]
+        solve = partial(merges_of, rows, linkage, workers)
+        return with_ordinary_weights(solve, weights, linkage), None
 
-    def _edges(self, rows: Rows, workers: Workers, weights: Floats | None) -> Edges:
-        update, distance = LINKAGES[self.linkage].update, self.distance
-        if update is Update.LEAST:
-            if rows.coordinates is not None:
-                return spanning_tree(rows.coordinates, distance.p, workers)
-            if distance.given:
-                return spanning_tree_of_matrix(rows.values, workers)
-            return streamed_spanning_tree(rows, workers)
-        if not LINKAGES[self.linkage].reducible:
-            return agglomerate_centroids(rows, self.linkage, workers, weights)
-        if rows.coordinates is not None and (distance.summable or update is Update.LARGEST):
-            return agglomerate(rows.coordinates, self.linkage, distance, workers, weights)
-        pairs, heights = agglomerate_matrix(rows, self.linkage, workers, weights)
-        return Edges(pairs, distance.to_lengths(heights))
-
-    def _linked(
-        self,
-        edges: Edges,
-        count: int,
-        data: Any,
-        columns: Any,
-        workers: Workers,
-        weights: Floats | None = None,
+    def _unread(
+        self, edges: Edges, count: int, data: Any, columns: Names, workers: Workers
     ) -> Hierarchy:
+        """A tree whose `data` is made into rows only if a cut needs them."""
         children, edges = linked(edges, count)
-        shape = Dendrogram(children, weights)
-        return Hierarchy(self, self.linkage, columns, shape, edges, data, workers.quiet())
+        nodes = Dendrogram(children)
+        return Hierarchy(self, self.linkage, columns, nodes, edges, data, workers.quiet())
 
     def sweep(
         self,
@@ -203,13 +189,6 @@ class TreeMethod(Method):
         if not (groups := tree.most_groups(min_size)):
             return np.zeros(tree.n, np.int32)
         return tree.cut(min(k, groups), min_size=min_size).labels
-
-
-def _robust_tree(rows: Rows, neighbors: int, workers: Workers, counts: Floats | None) -> RobustTree:
-    if rows.coordinates is None:
-        lengths = rows.distance.to_lengths(rows.pairwise(workers))
-        return robust_tree_of_matrix(lengths, neighbors, workers, counts)
-    return robust_tree(rows.coordinates, rows.distance.p, neighbors, workers, counts)
 
 
 def _refuse_condensed(flat: Floats) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from covey.distances import Distance
 from covey.hierarchy.edges import Edges
 from covey.immutable import Immutable
-from covey.kernels.hierarchy.merges import edge_rounding, level_starts
+from covey.kernels.hierarchy.levels import edge_rounding, level_starts
 from covey.points.arrays import Floats, Integers
 
 _EPSILON = float(np.finfo(np.float64).eps)

@@ -10,8 +10,8 @@ from covey.distances import Distance
 from covey.errors import TooLarge
 from covey.hierarchy.dendrogram import Dendrogram
 from covey.kernels.distance.metric import metric_for
-from covey.kernels.hierarchy.merges import node_means, range_errors, subtree_sums
-from covey.kernels.hierarchy.triangle import add_squares
+from covey.kernels.hierarchy.merges import subtree_sums
+from covey.kernels.hierarchy.node_errors import add_squares, node_means, range_errors
 from covey.points import Workers
 from covey.points.arrays import Floats, Integers, frozen
 from covey.points.pairs import to_partners

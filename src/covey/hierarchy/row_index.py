@@ -62,10 +62,8 @@ class RowIndex:
     def targets(self, components: Integers, cores: Floats) -> Targets:
         """`cores` has the core distances, or is empty."""
         index, p = self.index, self.index.screen.metric.p
-        framed = (
-            np.minimum(cores, index.lengths(np.array(index.screen.limit ** min(p, 1))))
-            * index.screen.scale
-        )
+        clipped = index.lengths(np.array(index.screen.limit ** min(p, 1)))
+        framed = np.minimum(cores, clipped) * index.screen.scale
         reduced = (framed ** (p if p <= STEEP else 1)).astype(index.tree.staged.dtype)
         exact = not index.screen.blur and p in (1, 2, np.inf)
         return Targets(

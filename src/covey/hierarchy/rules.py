@@ -67,12 +67,8 @@ class NearestCluster(Rule):
 
     def join(self, new: Rows, workers: Workers) -> Floats:
         """The same for prepared rows, as two columns."""
-        linkage, fitted, labels, weights = (
-            LINKAGES[self.linkage],
-            self._fitted,
-            self.labels,
-            self.weights,
-        )
+        linkage, fitted = LINKAGES[self.linkage], self._fitted
+        labels, weights = self.labels, self.weights
         if labels.min() < 0:
             kept = np.flatnonzero(labels >= 0)
             fitted, labels, new = fitted.take(kept), labels[kept], new.take(EVERY, against=kept)

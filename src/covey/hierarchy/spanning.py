@@ -23,9 +23,11 @@ from covey.hierarchy.edges import (
 from covey.hierarchy.neighbors import require_room, scan
 from covey.hierarchy.row_index import NO_CORES, RowIndex
 from covey.kernels.hierarchy.prim import Frontier, grow
+from covey.kernels.hierarchy.slink import Pointers, slink
 from covey.points import Shard, Workers
 from covey.points.arrays import Floats, Integers, frozen
 from covey.points.workers import split
+from covey.rows import Rows
 from covey.rows.square import is_small, padded, small_matrix
 
 
@@ -49,6 +51,15 @@ def spanning_tree(rows: Floats, p: float, workers: Workers) -> Edges:
 
 def spanning_tree_of_matrix(matrix: Floats, workers: Workers) -> Edges:
     return in_tie_order(_prim(matrix, 0.0, workers)[0])
+
+
+def streamed_spanning_tree(rows: Rows, workers: Workers) -> Edges:
+    """In linear memory, for rows that can be measured but have no coordinates."""
+    count = len(rows)
+    tree = Pointers(np.empty(count, np.int32), np.empty(count), *np.zeros((2, count), np.int64))
+    for first, block in rows.lower_triangle(workers, "Spanning tree"):
+        slink(block, first, tree)
+    return in_tie_order(Edges(tree.pairs[:-1], tree.lengths[:-1]))
 
 
 def robust_tree(

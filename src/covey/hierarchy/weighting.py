@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from covey.errors import CoveyError
 from covey.hierarchy.edges import Edges, joined, pairs_of
 from covey.hierarchy.rules import nearest_fitted
-from covey.linkages import LINKAGES, Update
+from covey.linkages import Linkage, Update
 from covey.points import Workers
 from covey.points.arrays import LARGEST_VALUE, Floats, as_weights, frozen, require_counted
 from covey.rows import Rows
@@ -32,8 +32,8 @@ def own_weights(weights: ArrayLike | None, count: int) -> Floats | None:
     return None if (checked == 1).all() else frozen(checked.copy())
 
 
-def in_range(
-    solve: Callable[[Floats | None], Edges], weights: Floats | None, linkage: str
+def with_ordinary_weights(
+    solve: Callable[[Floats | None], Edges], weights: Floats | None, linkage: Linkage
 ) -> Edges:
     """`solve` of weights above 0, in a unit in which their products stay in range."""
     if weights is None:
@@ -41,8 +41,7 @@ def in_range(
     largest = float(weights.max())
     unit = 1.0 if 1 / _ORDINARY < largest < _ORDINARY else 4.0 ** (math.frexp(largest)[1] // 2)
     pairs, lengths = solve(np.maximum(weights / unit, _LEAST_SIZE))
-    ward = LINKAGES[linkage].update is Update.WARD
-    return Edges(pairs, lengths * math.sqrt(unit) if ward else lengths)
+    return Edges(pairs, lengths * math.sqrt(unit) if linkage.update is Update.WARD else lengths)
 
 
 def over_counted(

@@ -43,19 +43,14 @@ class BitRows(Rows):
     def centers(self, labels: Integers, weights: Floats | None = None) -> Floats:
         """Under Jaccard, the share of the rows that have each column; else its commonest value."""
         rows, order = self.values, np.argsort(labels, kind="stable")
-        ends, weights = (
-            np.cumsum(np.bincount(labels)),
-            np.ones(len(rows)) if weights is None else weights,
-        )
+        ends, binary = np.cumsum(np.bincount(labels)), rows.dtype == bool
+        weights = np.ones(len(rows)) if weights is None else weights
         centers: Floats = rows[order[ends - 1]].astype(np.float64)
+        summarize = _shares if binary else _commonest
         for center, picks in zip(centers, np.split(order, ends[:-1]), strict=True):
             if len(picks) > 1:
-                center[:] = (_shares if rows.dtype == bool else _commonest)(
-                    rows[picks], weights[picks]
-                )
-        return (
-            centers if isinstance(self.distance, Jaccard) or rows.dtype != bool else centers.round()
-        )
+                center[:] = summarize(rows[picks], weights[picks])
+        return centers.round() if binary and not isinstance(self.distance, Jaccard) else centers
 
     @cached_property
     def _levels(self) -> NDArray[Any]:

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from covey.kernels.distance.pairs import Fold, fold_canonically
 from covey.kernels.hierarchy.square import measure_rows, mirror
 from covey.points import Workers
-from covey.points.arrays import Floats
+from covey.points.arrays import Floats, frozen
 from covey.points.memory import require_memory
+from covey.points.pairs import grouped
 from covey.points.workers import split
 
 _PADDING = 16  # a whole number of vectors on any machine
@@ -32,12 +34,27 @@ def new_matrix(count: int) -> Floats:
     return np.zeros((count, padded(count)))
 
 
-def small_matrix(rows: Floats, p: float, squared: bool = False) -> Floats:
-    """The canonical distances between a few rows, or their squares if those are sure to fit."""
+def is_plain(rows: Floats, p: float) -> bool:
+    """Whether the canonical distances between these rows need no powers and no rescaling."""
+    return can_square(rows) if p == 2 else p in (1, np.inf)
+
+
+def plain_matrix(rows: Floats, p: float, squared: bool = False) -> Floats:
+    """The canonical distances between a few plain rows; or at p = 2, if asked, their squares."""
     count, width = rows.shape
     columns, values = np.zeros((width, padded(count))), np.empty((count, padded(count)))
     columns[:, :count] = rows.T
-    measure_rows(float(p), rows, columns, squared, values)
+    measure_rows(float(p), frozen(rows), columns, p == 2 and not squared, values)
+    return values
+
+
+def small_matrix(rows: Floats, p: float) -> Floats:
+    """The canonical distances between any few rows."""
+    if is_plain(rows, p):
+        return plain_matrix(rows, p)
+    values, each = new_matrix(len(rows)), grouped(rows)
+    fold_canonically(float(p), each, each.groups, each, Fold(upper=True), values)
+    symmetrize(values, Workers())
     return values
 
 

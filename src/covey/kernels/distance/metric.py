@@ -28,7 +28,6 @@ Metric: TypeAlias = Any
 
 # Above this p, powers of ordinary differences leave the range of float32.
 STEEP = 8
-LOWEST_REDUCED, HIGHEST_REDUCED = 1e-280, 1e280
 
 
 class Euclidean(NamedTuple):
@@ -209,7 +208,7 @@ def size_at(metric: Metric, values: Array, place: int, width: int) -> Number:
 @inline
 def in_range(reduced: float) -> bool:
     """Whether a reduced distance is sure to have lost nothing to underflow or overflow."""
-    return LOWEST_REDUCED < reduced < HIGHEST_REDUCED
+    return 1e-280 < reduced < 1e280
 
 
 @inline

@@ -3,11 +3,6 @@
 Nodes are numbered as in SciPy: rows are 0 .. n - 1, and merge i makes node n + i.
 """
 
-import math
-
-import numpy as np
-
-from covey.kernels.distance.metric import Metric, canonical, in_range, reduced_between, square
 from covey.kernels.hierarchy.edges import ends_of
 from covey.kernels.jit import Array, inline, kernel
 from covey.kernels.simd.access import at, prefetch, put
@@ -100,33 +95,6 @@ def lay_out(children: Array, sizes: Array, starts: Array) -> None:
 
 
 @kernel
-def node_means(
-    rows: Array, children: Array, masses: Array, anchors: Array, offsets: Array, gains: Array
-) -> None:
-    """Each merge's mean, as rows[anchors[merge]] + offsets[merge], and its rise in Euclidean error.
-
-    Offsets from a member row keep timestamps accurate, and leave equal rows an error of exactly 0.
-    """
-    count, width = rows.shape
-    for merge in range(count - 1):
-        left, right = at(children, 3 * merge) - count, at(children, 3 * merge + 1) - count
-        if not at(masses, count + left):
-            left, right = right, left
-        share = at(masses, count + right) / at(masses, count + merge)
-        a = at(anchors, left) if left >= 0 else count + left
-        b = at(anchors, right) if right >= 0 else count + right
-        squared = 0.0
-        for column in range(width):
-            ours = at(offsets, left * width + column) if left >= 0 else 0.0
-            theirs = at(offsets, right * width + column) if right >= 0 else 0.0
-            gap = at(rows, b * width + column) - at(rows, a * width + column) + (theirs - ours)
-            put(offsets, merge * width + column, ours + share * gap)
-            squared += gap * gap
-        put(anchors, merge, a)
-        put(gains, merge, squared * share * at(masses, count + left) if share else 0.0)
-
-
-@kernel
 def subtree_sums(children: Array, sums: Array) -> None:
     """Add to each merge's value those of all the merges under it."""
     count = len(children) + 1
@@ -135,56 +103,3 @@ def subtree_sums(children: Array, sums: Array) -> None:
             child = at(children, 3 * merge + side) - count
             if child >= 0:
                 put(sums, merge, at(sums, merge) + at(sums, child))
-
-
-@kernel
-def range_errors(
-    metric: Metric,
-    rows: Array,
-    weights: Array,
-    starts: Array,
-    sizes: Array,
-    means: Array,
-    errors: Array,
-) -> None:
-    """errors[i] = the squared error of sizes[i] rows from starts[i] on, about means[i]."""
-    for node in range(len(errors)):
-        error = 0.0
-        for row in range(at(starts, node), at(starts, node) + at(sizes, node)):
-            reduced = reduced_between(metric, rows, row, means, node, 1.0)
-            if in_range(reduced):
-                error += square(metric, reduced) * at(weights, row)
-            elif at(weights, row):
-                length = canonical(metric.p, rows, row, means, node)
-                error += length * length * at(weights, row)
-        put(errors, node, error)
-
-
-@kernel
-def edge_rounding(rows: Array, edges: Array, p: float, epsilon: float, out: Array) -> None:
-    """How far each edge's length can be from that between the decimals that its rows stand for.
-
-    A column adds nothing where its two values are equal, or are whole numbers held exactly.
-    """
-    width = rows.shape[1]
-    for entry in range(len(edges)):
-        a, b = ends_of(at(edges, entry))
-        largest, columns = 0.0, 0
-        for column in range(width):
-            x, y = at(rows, a * width + column), at(rows, b * width + column)
-            error = (abs(x) + abs(y)) * (epsilon / 2)
-            if x != y and not (x == np.floor(x) and y == np.floor(y) and error <= 2):
-                largest, columns = maximum(largest, error), columns + 1
-        put(out, entry, largest * math.pow(columns, 1 / p) if columns > 1 else largest)
-
-
-@kernel
-def level_starts(heights: Array, slack: Array, starts: Array) -> int:
-    """The first merge of each level: later ones join it while they are within slack of it."""
-    count, reach = 0, -math.inf
-    for merge in range(len(heights)):
-        height = at(heights, merge)
-        if height - at(slack, merge) > reach and (merge == 0 or height > at(heights, merge - 1)):
-            put(starts, count, merge)
-            count, reach = count + 1, height + at(slack, merge)
-    return count

@@ -1,40 +1,25 @@
 """Filling a square matrix of distances. Its rows may be padded."""
 
-import math
-
-from covey.kernels.distance.metric import HIGHEST_REDUCED, LOWEST_REDUCED, canonical
 from covey.kernels.jit import Array, kernel
 from covey.kernels.simd.access import at, load, put, store
-from covey.kernels.simd.vector import DOUBLES, absolute, lowest_bit, maximum, minimum, splat, sqrt
+from covey.kernels.simd.vector import DOUBLES, absolute, maximum, minimum, splat, sqrt
 
 
 @kernel
-def measure_rows(p: float, rows: Array, columns: Array, squared: bool, values: Array) -> None:
-    """Every canonical distance between `rows`; or at p = 2, if asked, the sums of squares.
+def measure_rows(p: float, rows: Array, columns: Array, rooted: bool, values: Array) -> None:
+    """All the distances under p = 1, 2 or inf, by the steps of `canonical` but with no rescaling.
 
     `columns` is the rows' transpose, padded like `values` to whole vectors.
     """
-    (count, width), stride = rows.shape, values.shape[1]
-    for row in range(count):
+    width, stride = columns.shape
+    for row in range(len(values)):
         for first in range(0, stride, DOUBLES):
             reduced = splat(values, 0.0)
-            for column in range(width if p in (1.0, 2.0, math.inf) else 0):
+            for column in range(width):
                 gaps = load(columns, column * stride + first) - at(rows, row * width + column)
-                if p == 2:
-                    reduced = reduced + gaps * gaps
-                else:
-                    gaps = absolute(gaps)
-                    reduced = reduced + gaps if p == 1 else maximum(reduced, gaps)
-            store(values, row * stride + first, reduced if squared or p != 2 else sqrt(reduced))
-
-            sound = (reduced > LOWEST_REDUCED) & (reduced < HIGHEST_REDUCED)
-            left = 0 if squared else ~sound & (1 << minimum(maximum(count - first, 0), DOUBLES)) - 1
-            while left:
-                other = first + lowest_bit(left)
-                left &= left - 1
-                known = at(values, other * stride + row)
-                length = known if other < row else canonical(p, rows, row, rows, other)
-                put(values, row * stride + other, length)
+                terms = gaps * gaps if p == 2 else absolute(gaps)
+                reduced = maximum(reduced, terms) if p > 2 else reduced + terms
+            store(values, row * stride + first, sqrt(reduced) if rooted else reduced)
 
 
 @kernel

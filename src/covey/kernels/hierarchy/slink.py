@@ -1,4 +1,4 @@
-"""Passes over the lower triangle of a matrix of lengths that is never held whole.
+"""Single linkage from the lower triangle of a matrix of lengths that is never held whole.
 
 `block[i, :first + i]` holds the lengths from row first + i to each earlier row.
 """
@@ -48,19 +48,3 @@ def slink(block: Array, first: int, tree: Pointers) -> None:
             parent = at(parents, row)
             if precedes(at(lengths, parent), at(pairs, parent), at(lengths, row), at(pairs, row)):
                 put(parents, row, new)
-
-
-@kernel
-def add_squares(block: Array, first: int, weights: Array, borders: Array, sums: Array) -> None:
-    """Add each weighted square to the merge that joins its two rows, which are in leaf order.
-
-    borders[i] is the merge that joins row i to row i + 1; of several, the last to be made wins.
-    """
-    for new in range(first, first + len(block)):
-        cells, merge, summed = (new - first) * block.shape[1], 0, 0.0
-        for row in range(new - 1, -1, -1):
-            if at(borders, row) > merge:
-                put(sums, merge, at(sums, merge) + summed * at(weights, new))
-                merge, summed = at(borders, row), 0.0
-            summed += at(weights, row) * at(block, cells + row) * at(block, cells + row)
-        put(sums, merge, at(sums, merge) + summed * at(weights, new))

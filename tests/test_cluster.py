@@ -49,6 +49,12 @@ def test_shapes_that_touch_are_divided_along_the_thin_place():
     assert agreement(found, truth) > 0.9
 
 
+@pytest.mark.parametrize(("k", "apart", "size", "seed"), [(10, 3.4, 150, 0), (25, 3.5, 120, 2)])
+def test_one_thin_place_does_not_hide_many_groups_that_overlap(k, apart, size, seed):
+    rows, truth = generated.balls(k, 2, apart, size)(np.random.default_rng(seed))
+    assert agreement(covey.cluster(rows), truth) > 0.7
+
+
 def test_finer_segments_win_over_two_halves_that_are_no_steadier():
     rows, truth = drawn("kinds in two families")
     found = covey.cluster(rows)

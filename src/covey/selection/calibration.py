@@ -41,6 +41,8 @@ class Calibration:
     """In rows. Each segment is charged that share of the table, as a few rows agree by chance."""
     valley: float = 0.1
     """The merit, under k-means' bar, from which a tree's cut may serve as segments."""
+    outweighing: float = 1.2
+    """How many times the merit of a few groups that of many faint ones must be, to replace them."""
     faceted: float = 0.6
     """How far above the bar for a plane many borders must be, unless they are stable. Flat noise of
     5 to 10 columns reaches 0.4."""

@@ -55,7 +55,7 @@ def recommend(trials: Trials, ks: Sequence[int] | None = None) -> Recommendation
         return _segmented(trials, segments.best(fewest=1) or divisions[0], 1)
     if best.separate or (best.seeking and best.merit() > 0) or (best.proven and best.k > FEW):
         found = _best_at(best, divisions)
-        if finer := None if trials.seen else segments.within(found):
+        if finer := segments.beyond(found) if trials.seen else segments.within(found):
             found = finer
         elif best.separate:
             return Recommendation(found, "separate", found.k)
@@ -67,24 +67,23 @@ def recommend(trials: Trials, ks: Sequence[int] | None = None) -> Recommendation
 
 def _best_bordered(trials: Trials, divisions: Sequence[Trial]) -> Trial | None:
     """The trial with the most merit; None if that comes only from the shape of its cells."""
-    doubt = trials.calibration.doubt
     credible = [each for each in divisions if trials.seen or each.proven or not each.seeking]
     best = max(credible, key=Trial.merit, default=divisions[0])
     if best.separate and best.balanced:
         # Where the other gaps are empty, a doubtful one is more likely a thin place in a group.
-        strict = max(credible, key=lambda each: each.merit(doubt))
+        strict = max(credible, key=lambda each: each.merit(trials.calibration.doubt))
         best = strict if strict.isolated else best
     if trials.seen or not best.proven or best.k < FEW:
         return best
     if not (best.seeking or best.plain or trials.stable(best)):
         return None
     # Where there are many groups for certain, faint borders are likely to be real too.
-    return max((each for each in divisions if each.proven), key=lambda each: each.merit(-doubt))
+    return max((each for each in divisions if each.proven), key=lambda each: each.lenient_merit)
 
 
 def _along_valleys(trials: Trials, segments: Trial, divisions: Sequence[Trial]) -> Trial:
     """A tree's cut in place of the segments, if it follows thin places that they cut across."""
-    least = max(trials.calibration.valley, segments.merit_at_its_k)
+    least = max(trials.calibration.valley, segments.lenient_merit)
     cuts = (each for each in divisions if each.seeking and each.merit_at_its_k > least)
     even = (each for each in cuts if each.borders.shares.min() >= _VALLEY_SHARE)
     steadiest = max(even, key=trials.agreement, default=segments)

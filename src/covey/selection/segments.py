@@ -50,6 +50,18 @@ class Segments:
                 return trial
         return None
 
+    def beyond(self, groups: Trial) -> Trial | None:
+        """Many stable segments, if their faint borders tell more than the groups' clear ones.
+
+        Among many groups that overlap, the only gap to pass the test may be one wide neck.
+        """
+        finer = (trial for trial in self.options if trial.k > max(groups.k, FEW))
+        best = max(finer, key=lambda trial: trial.lenient_merit, default=None)
+        least = self.trials.calibration.outweighing * groups.lenient_merit
+        if best is None or groups.isolated or best.lenient_merit <= least:
+            return None
+        return best if self.trials.stable(best) else None
+
     @cached_property
     def _most(self) -> int:
         """A range that starts high has its few at the start."""
@@ -83,6 +95,6 @@ class Segments:
     def _promise(self, trial: Trial) -> float:
         """Its score, but for its stability."""
         rule, many = self.trials.calibration, trial.k > self._most
-        borders = rule.gaps * max(trial.merit(-rule.doubt if many else 0), 0)
+        borders = rule.gaps * max(trial.lenient_merit if many else trial.merit(), 0)
         cost = rule.segment_cost * trial.k / self.trials.sample.count
         return self.trials.graph.modularity(trial.labels) + borders - cost

@@ -54,10 +54,14 @@ class Trial:
         """The same under one bar for every method, which is fair once k is settled."""
         return self._credit(self.borders.joins(self.calibration.bar(self.texture, False)), 0, 1)
 
+    @cached_property
+    def lenient_merit(self) -> float:
+        """The merit, with the benefit of the doubt."""
+        return self.merit(-self.calibration.doubt)
+
     @property
     def faint(self) -> bool:
-        """Whether its borders pass the bar on the whole, given the benefit of the doubt."""
-        return self.merit(-self.calibration.doubt) > 0
+        return self.lenient_merit > 0
 
     @property
     def proven(self) -> bool:
@@ -169,11 +173,10 @@ class Trials:
         most = min(most, self.graph.cloud.distinct)
         rungs = sorted({min(k, most) for k in (*range(1, FEW + 3), *_RUNGS)})
         merits: dict[int, float] = {}
-        doubt = self.calibration.doubt
 
         def attempt(ks: Sequence[int]) -> None:
             merits.update(
-                dict.fromkeys(ks, -math.inf) | {one.k: one.merit(-doubt) for one in sweep(ks)}
+                dict.fromkeys(ks, -math.inf) | {one.k: one.lenient_merit for one in sweep(ks)}
             )
 
         attempt(list(takewhile(lambda k: k <= _ALWAYS_UP_TO, rungs)))

@@ -234,3 +234,16 @@ def test_transpose(read):
     assert later.values.tolist() == [[7, 8]]
     with pytest.raises(CoveyError, match="lacks the column g2"):
         read("gene,s4\ng1,8\ng0,1\n", transpose=True, like=table.schema)
+
+
+def test_advice_on_a_frame_names_keywords():
+    frame = pl.DataFrame({"x": ["1.5", "2.5", "2.5O"], "on": ["04/09/2012", "05/09/2012", None]})
+    with pytest.raises(CoveyError, match=r"out with read_table\(\.\.\., ignore=1\)$"):
+        read_table(frame)
+    (notice,) = read_table(frame.with_columns(x=pl.Series([1.5, 2, 7])), all_columns=True).notices
+    assert notice.endswith("(..., day_first=True) or read_table(..., day_first=False)")
+
+
+def test_a_long_run_of_digits_is_judged_in_one_pass(read):
+    with pytest.raises(CoveyError, match="line 3, column 'a'"):
+        read(f"a,b\n1,2\n{'9' * 100_000}!,3\n4,5\n")

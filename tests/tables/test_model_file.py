@@ -111,3 +111,17 @@ def test_mutations_give_a_model_or_a_clear_error(tmp_path):
             path.write_text(mutated(text, rng))
             outcomes.add(outcome(path, rows))
         assert outcomes >= {"refused", "model"}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"metric": "jaccard"}, "no centres"),
+        ({"rows": {"type": "bits", "shape": [2, 2], "base64": "UA=="}}, "holds bits"),
+    ],
+)
+def test_rows_must_suit_the_distance(tmp_path, change, message):
+    covey.kmeans(np.eye(2), 2).save(path := tmp_path / "model.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(CoveyError, match=message):
+        covey.load_model(path)

@@ -1,6 +1,5 @@
 """--scale auto: which columns to leave alone, and how much each of the others counts."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +8,12 @@ from numpy.typing import NDArray
 from covey.tables.preparing.association import Crossing, binned, copies_among, has_groups
 from covey.tables.preparing.blocks import Doubles, Places
 from covey.tables.preparing.categories import Coding, impurity
+from covey.tables.preparing.ordered import Ordered
 from covey.tables.preparing.preprocessor import Preprocessor
 from covey.tables.preparing.scaling import Scaling
 from covey.tables.preparing.spread import Spread
-from covey.tables.preparing.statistics import Statistics, sorted_columns
-from covey.tables.preparing.tails import NEAR_REACH, Fences, Logs, middle_width
+from covey.tables.preparing.statistics import Statistics
+from covey.tables.preparing.tails import NEAR_REACH, Fences, Logs
 from covey.tables.preparing.units import MANY, alike_in_spread, plainly_shared
 
 # The variance of a column that goes with no other. Splitting a yes/no column gains all of its
@@ -33,16 +33,16 @@ class Balance(NamedTuple):
 
 
 def shared_unit(
-    made: Preprocessor, columns: Sequence[Doubles], logs: Logs | None
+    made: Preprocessor, ordered: Ordered, logs: Logs | None
 ) -> tuple[NDArray[np.bool_], str | None]:
-    """Which of the sorted columns of numbers share a unit, and the evidence."""
+    """Which of the columns of numbers share a unit, and the evidence."""
     schema = made.schema
-    steps = np.array([np.count_nonzero(np.diff(values)) for values in columns])
+    steps = ordered.steps
     steps[[schema.kinds[at] != "number" for at in made.numbers]] = 0
 
-    def among(chosen: NDArray[np.bool_]) -> tuple[list[str], list[Doubles]]:
+    def among(chosen: NDArray[np.bool_]) -> tuple[list[str], Ordered]:
         places = np.flatnonzero(chosen).tolist()
-        return [schema.columns[made.numbers[at]] for at in places], [columns[at] for at in places]
+        return [schema.columns[made.numbers[at]] for at in places], ordered.among(chosen)
 
     varied, measured = steps > 0, steps > 1  # a column of two values is a flag, unless a pixel
     pixels = measured.any() or not made.codings
@@ -50,11 +50,12 @@ def shared_unit(
         return varied, why
     if measured.sum() > 1 and 2 * (len(logs.columns) if logs else 0) <= measured.sum():
         names, chosen = among(measured)
-        fences = Fences.of(chosen, np.array([*map(middle_width, chosen)]), NEAR_REACH)
-        capped = [*map(np.clip, chosen, fences.least.clip(max=fences.below), fences.greatest)]
+        fences = Fences.of(chosen, chosen.middle_width(), NEAR_REACH)
+        bounds = fences.least.clip(max=fences.below)[:, None], fences.greatest[:, None]
+        capped = Ordered(chosen.values.clip(*bounds), chosen.counts)
         if why := plainly_shared(names, chosen) or alike_in_spread(names, capped):
             return varied if measured.sum() >= MANY else measured, why  # dead columns too
-    return np.zeros(len(columns), bool), None
+    return np.zeros(len(steps), bool), None
 
 
 def balance(
@@ -68,12 +69,12 @@ def balance(
 
     `numbers` is the sample of the columns that are not categories, with their tails tamed.
     """
-    span, ordered = spread.high - spread.low, sorted_columns(numbers)
+    span, ordered = spread.high - spread.low, Ordered.of(numbers)
     ends = (numbers == spread.low) | (numbers == spread.high) | np.isnan(numbers)
     flags = ends.all(axis=0) & ~shared
     # Groups raise a column's deviation but not its range, so dividing by the range keeps them
     # apart (Milligan and Cooper 1988), but it hangs on a few values. This is halfway between.
-    widths = np.array([middle_width(values, 0.01) for values in ordered])
+    widths = ordered.middle_width(0.01)
     widths = np.where(widths > 0, widths, span) / _NORMAL_WIDTH
     halfway = np.sqrt(spread.deviation) * np.sqrt(widths)
     # A flag is scaled as an even one is: its rare side would otherwise be a cluster for certain.
@@ -109,7 +110,7 @@ def _weights(
     made: Preprocessor,
     statistics: Statistics,
     numbers: Doubles,
-    ordered: list[Doubles],
+    ordered: Ordered,
     discrete: NDArray[np.bool_],
     apart: NDArray[np.bool_],
 ) -> tuple[Doubles, list[Places]]:
@@ -121,7 +122,7 @@ def _weights(
     if len(numbers) < _FEWEST_CROSSED_ROWS or not 2 <= len(discrete) <= _MOST_CROSSED_LEVELS // 2:
         return even
     rows = slice(None, None, -(-len(numbers) // _CROSSED_ROWS))
-    levels = [binned(*column) for column in zip(numbers[rows].T, ordered, strict=True)]
+    levels = [binned(*column) for column in zip(numbers[rows].T, ordered.columns(), strict=True)]
     levels += [
         (each.rows_of(statistics.sample[rows, each.column]), len(each.common) + 1)
         for each in made.codings
@@ -133,7 +134,7 @@ def _weights(
     copies = copies_among(numbers[rows]) & np.outer(apart, apart)
     least = np.where(discrete, _LONE_CATEGORY, _LONE_NUMBER)
     weights = np.maximum(crossing.strengths(copies), least)
-    weights[: len(ordered)][[has_groups(values) for values in ordered]] = 1
+    weights[: len(apart)][[has_groups(values) for values in ordered.columns()]] = 1
     echoes = crossing.echoes(discrete.tolist())
     for at in np.flatnonzero(~discrete):
         echoes[at] = np.maximum(copies[at].sum(keepdims=True), 1)

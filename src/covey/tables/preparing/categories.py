@@ -1,6 +1,7 @@
 """Categories as numbers that the kernels can measure, and back to shares."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,16 +39,26 @@ class Coding:
     def times(self, factor: float) -> "Coding":
         return replace(self, codes=self.codes * factor)
 
+    @cached_property
+    def _lookup(self) -> Places:
+        """The row of each level up to the last common one, of any later one, and of a gap."""
+        other = len(self.common)
+        lookup = np.full(int(self.common.max(initial=-1)) + 3, other)
+        lookup[self.common], lookup[-1] = np.arange(other), other + 1
+        return lookup
+
+    @cached_property
+    def _codes_and_gap(self) -> Doubles:
+        return np.vstack([self.codes, np.full(self.width, np.nan)])
+
     def rows_of(self, values: Doubles) -> Places:
         """Each value's row in `codes`; for a gap, one past the last."""
-        other, past = len(self.common), int(self.common.max(initial=-1)) + 1
-        lookup = np.full(past + 2, other)
-        lookup[self.common], lookup[-1] = np.arange(other), other + 1
-        return lookup[np.fmin(np.minimum(values, past), past + 1).astype(np.intp)]
+        past = len(self._lookup) - 2
+        return self._lookup[np.fmin(np.minimum(values, past), past + 1).astype(np.intp)]
 
     def apply(self, values: Doubles) -> Doubles:
         """A gap gives a row of NaN."""
-        return np.vstack([self.codes, np.full(self.width, np.nan)]).take(self.rows_of(values), 0)
+        return self._codes_and_gap.take(self.rows_of(values), 0)
 
     def mean(self, masses: Doubles) -> Doubles:
         common = masses[self.common]

@@ -12,11 +12,12 @@ from covey.tables.preparing.automatic import balance, shared_unit
 from covey.tables.preparing.blocks import Doubles
 from covey.tables.preparing.categories import Coding, impurity
 from covey.tables.preparing.donors import Donors
+from covey.tables.preparing.ordered import Ordered
 from covey.tables.preparing.preprocessor import Preprocessor
 from covey.tables.preparing.scaling import SCALINGS, Scaling
 from covey.tables.preparing.spread import Spread
-from covey.tables.preparing.statistics import Statistics, sorted_columns
-from covey.tables.preparing.tails import FAR_REACH, NEAR_REACH, Fences, Logs, middle_width
+from covey.tables.preparing.statistics import Statistics
+from covey.tables.preparing.tails import FAR_REACH, NEAR_REACH, Fences, Logs
 from covey.tables.schema import Schema
 from covey.wording import counted, listed
 
@@ -81,10 +82,10 @@ class _Planner:
         if not self.names or not (automatic or caps or asked.skew == "log"):
             return
         kinds = np.array(self.made.schema.kinds)[self.made.numbers]
-        columns = sorted_columns(self.sample)
-        logs = Logs.of(columns, np.flatnonzero(kinds == "number"))
+        ordered = Ordered.of(self.sample)
+        logs = Logs.of(ordered, kinds == "number")
         if automatic:
-            self.shared, why = shared_unit(self.made, columns, logs)
+            self.shared, why = shared_unit(self.made, ordered, logs)
             if why:
                 alone = self.shared.sum() == self.varied and self.made.schema.numeric
                 which = "The columns" if alone else self.named(np.flatnonzero(self.shared))
@@ -95,18 +96,18 @@ class _Planner:
             self.made = replace(self.made, logs=logs)
             logs.apply(self.sample)
             logs.apply(self.bounds)
-            columns = sorted_columns(self.sample)
+            ordered = Ordered.of(self.sample)
             self.decide(
                 f"Long tails are put on a log scale: {self.named(logs.columns)}.", "--skew keep"
             )
         if caps:
-            self.cap_outliers(columns)
+            self.cap_outliers(ordered)
 
-    def cap_outliers(self, columns: list[Doubles]) -> None:
-        widths = np.array([middle_width(values) for values in columns])  # 0 for a rare flag
+    def cap_outliers(self, ordered: Ordered) -> None:
+        widths = ordered.middle_width()  # 0 for a rare flag
         if self.shared.any():
             widths[self.shared] = widths[self.shared].max()
-        fences = Fences.of(columns, widths, FAR_REACH if self.shared.any() else NEAR_REACH)
+        fences = Fences.of(ordered, widths, FAR_REACH if self.shared.any() else NEAR_REACH)
         self.made = replace(self.made, fences=fences)
         strays = fences.crossed(*self.bounds)
         fences.apply(self.sample)

@@ -146,12 +146,3 @@ def _count_gaps(values: NDArray[Any]) -> tuple[Places, NDArray[np.int32]]:
 def _level_masses(codes: Doubles, count: int, weights: Doubles | None) -> Doubles:
     places = np.fmin(codes, count).astype(np.intp)  # a gap goes past the last level
     return np.bincount(places, weights, count + 1)[:count].astype(np.float64)
-
-
-def sorted_columns(sample: Doubles) -> list[Doubles]:
-    """Each column's values in order, without its gaps. A column of gaps alone gives one 0."""
-    columns = np.sort(sample.T.copy())
-    counts = np.count_nonzero(~np.isnan(columns), axis=1)
-    return [
-        each[:count] if count else np.zeros(1) for each, count in zip(columns, counts, strict=True)
-    ]

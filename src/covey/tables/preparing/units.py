@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from covey.tables.preparing.blocks import Doubles
+from covey.tables.preparing.ordered import Ordered
 from covey.tables.preparing.spread import Spread
 
 _AXES = re.compile(
@@ -21,23 +22,20 @@ MANY = 32  # columns; so many of a like spread are no coincidence, whatever thei
 _ONE_INSTRUMENT = 1000  # columns; nobody gathers so many by hand, each in a unit of its own
 
 
-def plainly_shared(names: Sequence[str], columns: Sequence[Doubles]) -> str | None:
-    """Why the sorted `columns` share a unit whatever their spreads, if they do."""
+def plainly_shared(names: Sequence[str], ordered: Ordered) -> str | None:
+    """Why the columns share a unit whatever their spreads, if they do."""
     if len(names) in (2, 3) and all(_AXES.fullmatch(name.casefold()) for name in names):
         return "are coordinates"
-    low, high = np.array([values[[0, -1]] for values in columns]).T
+    low, high = ordered.quantile(0), ordered.quantile(1)
     full = np.count_nonzero((low == low.min()) & (high == high.max()))
     if full >= max(2, 0.4 * len(names)):  # pixels, ratings, percentages
         return f"share the range {low.min():g} to {high.max():g}"
     return None
 
 
-def alike_in_spread(names: Sequence[str], columns: Sequence[Doubles]) -> str | None:
-    """Why the sorted `columns`, their outliers capped, seem to share a unit, if they do."""
-    padded = np.full((max(map(len, columns)), len(columns)), np.nan)
-    for at, values in enumerate(columns):
-        padded[: len(values), at] = values
-    spread = Spread.of(padded)
+def alike_in_spread(names: Sequence[str], ordered: Ordered) -> str | None:
+    """Why the columns, their outliers capped, seem to share a unit, if they do."""
+    spread = Spread.of(ordered.values.T)
     deviations, sizes = spread.deviation, np.maximum(-spread.low, spread.high)
     ratio = _ratio(deviations)
     if len(names) >= MANY and _ratio(sizes) <= _UNRELATED:  # gene expression, spectra
@@ -51,7 +49,7 @@ def alike_in_spread(names: Sequence[str], columns: Sequence[Doubles]) -> str | N
         if (np.diff(deviations) <= 0).all() and (np.abs(spread.mean) < 0.01 * deviations).all():
             return "look like principal components"
         # Groups that lie far apart along one column widen it, but not its crowded stretches.
-        if ratio > _RELATED >= _ratio(np.array([_crowded_width(values) for values in columns])):
+        if ratio > _RELATED >= _ratio(np.array([*map(_crowded_width, ordered.columns())])):
             return "have like spreads within their groups"
     elif len(names) < MANY and not _related(names):
         return "have like spreads" if ratio <= _UNRELATED else None

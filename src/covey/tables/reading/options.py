@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +11,11 @@ from covey.errors import CoveyError, one_of, whole_number
 
 _DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 _DECIMAL_NAMES = {"point": ".", "comma": ","}
+_SWITCHES = {
+    "all_columns": "all_columns=True",
+    "day_first": "day_first=True",
+    "month_first": "day_first=False",
+}
 
 
 @dataclass(frozen=True)
@@ -71,3 +77,19 @@ class ReadOptions:
                     f"{self.encoding!r} is not an encoding; examples are utf-8, cp1251 and gbk"
                 ) from None
             object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
+
+
+def in_python(advice: str) -> str:
+    """Advice that names the command line's flags, for someone who has a frame instead."""
+
+    def call(flag: re.Match[str]) -> str:
+        name, value = flag[1].replace("-", "_"), flag[2]
+        if name in _SWITCHES:
+            return f"read_table(..., {_SWITCHES[name]})"
+        if name not in ReadOptions.__dataclass_fields__:
+            return flag[0]
+        if value:
+            value = f"[{value}]" if "," in value else value if value.isdecimal() else repr(value)
+        return f"read_table(..., {name}={value or '...'})"
+
+    return re.sub(r"--([a-z]+(?:-[a-z]+)?)(?: (\d+(?:,\d+)*|point|comma)\b)?", call, advice)

@@ -19,7 +19,7 @@ from covey.tables.reading.formats.columnar import read_arrow, read_json
 from covey.tables.reading.formats.delimited import read_delimited
 from covey.tables.reading.formats.parquet import ParquetFile
 from covey.tables.reading.formats.sparse_arff import read_sparse_arff
-from covey.tables.reading.options import ReadOptions
+from covey.tables.reading.options import ReadOptions, in_python
 from covey.tables.reading.reshaping import matched, transposed
 from covey.tables.reading.source import Source
 from covey.tables.reading.sparse import SparseCells, sparse_table
@@ -57,7 +57,14 @@ def read_table(
         if replace(options, all_columns=False) != ReadOptions():
             raise CoveyError("a Table has been read already; give these options to read_table then")
         return path if like is None else matched(path, like)
-    return replace(_read(path, options, like, progress), asked=options)
+    if isinstance(path, str | os.PathLike):
+        return replace(_read(path, options, like, progress), asked=options)
+    try:
+        table = _read(path, options, like, progress)
+    except CoveyError as error:
+        error.args = (in_python(str(error)),)
+        raise
+    return replace(table, asked=options, notices=tuple(map(in_python, table.notices)))
 
 
 def _read(

@@ -1,6 +1,7 @@
 """Reading a model's JSON fields. Each function raises ValueError unless its field is as it says."""
 
 import base64
+import dataclasses
 import math
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -68,4 +69,4 @@ def plain(value: Any) -> Any:
     """For json.dumps, with null for a number that is not finite."""
     if isinstance(value, np.ndarray):
         return np.where(np.isfinite(value), value.astype(object), np.array(None)).tolist()
-    return vars(value)
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

@@ -174,6 +174,8 @@ def _rule(fields: Fields, sizes: NDArray[np.intp], width: int) -> "Rule":
 
         if len(rows) != len(sizes):
             raise ValueError("rows does not hold one centre for each cluster")
+        if not distance.has_centers:
+            raise ValueError(f"k-means has no centres under the {distance} distance")
         return NearestCenter(rows, distance)
 
     from covey.hierarchy import NearestCluster

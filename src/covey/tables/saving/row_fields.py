@@ -22,10 +22,15 @@ def rows_arrays(rows: Any) -> dict[str, NDArray[Any]]:
 
 def rows_of(fields: Fields, distance: Distance, width: int) -> Any:
     if fields["algorithm"] != "hac" or "row_lengths" not in fields:
-        return matrix(fields, "rows", distance.prepared_width(width))
+        rows = matrix(fields, "rows", distance.prepared_width(width))
+        if rows.dtype == bool and not distance.matching:
+            raise ValueError(f"rows holds bits, which the {distance} distance does not measure")
+        return rows
     from covey.points.sparse import Sparse
 
     lengths, columns, values = (unpacked(fields, key) for key in _SPARSE_KEYS)
+    if (lengths.dtype.kind, columns.dtype.kind, values.dtype.kind) != ("i", "i", "f"):
+        raise ValueError("row_lengths and row_columns are not integers, or row_values not floats")
     entries = values, columns, np.append(0, np.cumsum(lengths, dtype=np.int64))
-    rows = import_extra("scipy.sparse", "sparse").csr_array(entries, (len(lengths), width))
-    return Sparse.prepared(rows, distance, "the fitted rows")
+    sparse = import_extra("scipy.sparse", "sparse").csr_array(entries, (len(lengths), width))
+    return Sparse.prepared(sparse, distance, "the fitted rows")

@@ -22,13 +22,13 @@ from covey.wording import listed, quoted
 _SURELY = (
     "customer|cust|client|patient|subject|subj|participant|respondent|user|employee|emp|invoice"
     "|ticket|transaction|txn|record|specimen|vendor|supplier|merchant|store|shop|plot|station"
-    "|kunden?"
+    "|kunden?|flight"
 )
 _PERHAPS = (
     "account|acct|order|item|product|article|part|row|line|case|sample|obs|observation|person"
     "|member|student|household|hh|policy|claim|contract|loan|card|session|visit|encounter|device"
     "|sensor|unit|site|school|firm|company|gene|probe|animal|player|passenger|serial|ser|sl|sr|s"
-    "|seq|sequence|ref|reference|tracking|receipt|booking|flight|room|roll|badge|batch|lot|entry"
+    "|seq|sequence|ref|reference|tracking|receipt|booking|room|roll|badge|batch|lot|entry"
     "|doc|document|file|run|trial|staff|stock|model|registration|licen[cs]e|artikel|lfd|id"
     "|pair|litter|herd|family|county|district|dept|hospital|clinic"
 )

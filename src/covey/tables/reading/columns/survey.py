@@ -24,7 +24,7 @@ _MOST_BANDS = 12
 _CODE = re.compile(r"(?!\d+ ?[KM]$)(?=.*[A-Z])(?=.*\d)(?:[A-Z\d ./#-]+|[A-Za-z\d_-]+)")
 
 # A column's sample, with each cell on a line.
-_PLAIN = re.compile(r"(?:[-+]?(?:\d+\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?\n)*+", re.ASCII)
+_PLAIN = re.compile(r"(?:[-+]?(?:\d++\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?\n)*+", re.ASCII)
 
 
 @dataclass(eq=False)

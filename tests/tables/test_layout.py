@@ -204,3 +204,10 @@ def test_other_encodings_are_named_by_the_user(saved):
     with pytest.raises(CoveyError, match="--encoding utf-16-le"):
         read_table(path)
     assert read_table(path, encoding="utf-16-le").values.tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize("text", ["great day\n#sunny", '#one\n#two ""quoted""\n# three'])
+def test_a_line_inside_a_quoted_cell_is_no_comment(read, text):
+    table = read(f'x,post,y\n1,plain,2\n3,"{text}",4\n5,"a, b",6\n7,"{text}",8\n')
+    assert table.values.tolist() == [[1, 2], [3, 4], [5, 6], [7, 8]]
+    assert table.texts("post")[1] == text.replace('""', '"')

@@ -4,7 +4,6 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from itertools import chain
 
 import polars as pl
 
@@ -65,15 +64,19 @@ class Syntax:
         lines = map(self.standard, lines)
         if self.delimiter == " ":
             lines = map(_space_aligned, lines)
-        lines = ("\n" if line.startswith("#") and line.count('"') % 2 else line for line in lines)
-        ended: list[bool] = []
+        start, ended = above + 1, False
 
-        def end() -> Iterator[str]:
-            ended.append(True)
-            yield from ()
+        def without_open_comments() -> Iterator[str]:
+            """A comment's lone quote would open a cell. Inside a cell, # starts no comment."""
+            nonlocal ended
+            for number, line in enumerate(lines, above + 1):
+                is_comment = number == start and line.startswith("#")
+                yield "\n" if is_comment and line.count('"') % 2 else line
+            ended = True
 
-        reader = csv.reader(chain(lines, end()), delimiter=self.delimiter, skipinitialspace=True)
-        start = above + 1
+        reader = csv.reader(
+            without_open_comments(), delimiter=self.delimiter, skipinitialspace=True
+        )
         try:
             for cells in reader:
                 if ended:  # only an open quote makes the reader look past the last line

@@ -1,7 +1,7 @@
 """What a cluster is about, where the columns are an embedding's and mean nothing one by one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -112,15 +112,23 @@ def find_topics(
     ends = np.cumsum(np.bincount(labels[rows], minlength=k))
     topics = []
     for own_words, own in zip(words, np.split(by_cluster, ends[:-1]), strict=True):
-        typical: dict[str, int] = {}
         some = own[:: 1 + len(own) // _COMPARED_ROWS]
-        for row in some[_central_first(table.values[some][:, run.start : run.stop])].tolist():
-            if example := texts[row] if texts is not None else _called(table, names, row):
-                typical.setdefault(example, row)
-            if len(typical) == _TYPICAL_ROWS:
-                break
-        topics.append(Topic(own_words, tuple(typical.values()), tuple(typical), texts is not None))
+        central = some[_central_first(table.values[some][:, run.start : run.stop])]
+        quoted = {} if texts is None else _first_distinct(central, lambda row: texts[row])
+        typical = quoted or _first_distinct(central, lambda row: _called(table, names, row))
+        topics.append(Topic(own_words, tuple(typical.values()), tuple(typical), bool(quoted)))
     return tuple(topics)
+
+
+def _first_distinct(rows: Integers, text_of: Callable[[int], str | None]) -> dict[str, int]:
+    """The first few of the rows, by their texts. Blank ones and repeats are passed over."""
+    found: dict[str, int] = {}
+    for row in rows.tolist():
+        if text := text_of(row):
+            found.setdefault(text, row)
+        if len(found) == _TYPICAL_ROWS:
+            break
+    return found
 
 
 def _central_first(points: Floats) -> Integers:

@@ -8,8 +8,9 @@ from covey.points.arrays import Floats, Integers
 MOST_WORDS = 10  # for each cluster
 _READ_LETTERS = 2000  # of each text: an embedding model reads little more
 _LEAST_EXCESS = 1.5  # how many times as common a word must be in its cluster as outside it
-# With chance alone, a word's G statistic passes this once in 10,000 (chi-squared, 1 degree).
-_LEAST_G = 15.14
+# By chance, a word's G statistic passes these once in 10,000 and once in 100 (chi-squared, with one
+# degree of freedom). One word must pass the first, to show that the cluster has any of its own.
+_SURE_G, _LEAST_G = 15.14, 6.63
 _MARKUP = r"https?://\S+|www\.\S+|\S+@\S+\.\w+|&\w+;|</?\w[^<>]*>"
 _WORD = r"\p{L}[\p{L}\p{M}\p{N}]+(?:['-]\p{L}+)*"
 # These follow a text's style, and say nothing of its subject.
@@ -41,7 +42,8 @@ def telling_words(
         outside = np.nan_to_num((everywhere - mass) / (masses.sum() - masses[cluster]))
     share = np.bincount(labels, minlength=k)[cluster] / len(labels)
     is_telling = (found > 1) & (inside >= _LEAST_EXCESS * outside)
-    is_telling &= _g_statistic(found, counts["all_texts"].to_numpy(), share) >= _LEAST_G
+    evidence = is_telling * _g_statistic(found, counts["all_texts"].to_numpy(), share)
+    is_telling = (evidence >= _LEAST_G) & np.isin(cluster, cluster[evidence >= _SURE_G])
     ranked = (
         counts.with_columns(merit=(inside * np.log(inside / overall)).round(12))
         .filter(is_telling)

@@ -78,7 +78,12 @@ def plot_profiles(
     for row, statistic in zip(rows, statistics, strict=True):
         _write_figures(ax, row, statistic, shown, places, size)
     if not statistics:
-        style.say(ax, "No column varies")
+        style.say(
+            ax,
+            "An embedding's coordinates have no profiles"
+            if profiles.coordinates
+            else "No column varies",
+        )
     return figure
 
 

@@ -98,8 +98,8 @@ def norms() -> Table:
     table = Table(
         "k-means: other norms",
         "The same 20 rounds, as multiples of covey's own time at p=2. No peer offers these. The "
-        "labels of 200 rows are checked against `covey.textbook`. Wide rows cost the most: only "
-        "p=2 can be screened in 16 bits, and at p=inf their labels never settle enough to prune.",
+        "labels of 200 rows are checked against `covey.textbook`. Wide rows cost the most, since "
+        "only p=2 can be screened in 16 bits.",
         *("Data", "p=2", "p=1", "p=3", "p=inf"),
     )
     worst = 0.0
@@ -142,8 +142,7 @@ def seeding() -> Table:
 def predict() -> Table:
     table = Table(
         "k-means: predict",
-        "From the same centres. At least 99.9% of the labels must be equal; scikit-learn rounds. "
-        "On the widest rows both are one matrix product, where 16 bits can gain at most 2x.",
+        "From the same centres. At least 99.9% of the labels must be equal; scikit-learn rounds.",
         *("Data", "covey", "scikit-learn", "Ratio"),
     )
     ratios = []

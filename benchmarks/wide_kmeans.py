@@ -202,7 +202,7 @@ def wide_predict() -> Table:
     table = Table(
         "Wide rows: predict",
         "From the same centres. At least 99.9% of the labels must be equal; the peers round. With "
-        "few centres, much of the time goes to checking and rounding each value once.",
+        "few centres, much of the time goes to rounding each value once.",
         *("Data", "covey", "scikit-learn", "faiss' flat index", "Over the faster"),
     )
     ratios = []

@@ -79,7 +79,7 @@ def test_new_rows_far_from_the_centres():
         (A, {"k": 2, "metric": "cosine"}, "row 0 .* all zeros"),
         (A, {"k": 2, "weights": [1, 1, -2, 1, 1, 1]}, "row 2 .* -2"),
         (A, {"k": 2, "weights": [1, 1]}, "6 weights"),
-        (A, {"k": 2, "weights": [0] * 6}, "all the weights are 0"),
+        (A, {"k": 2, "weights": [0] * 6}, "all the weights are zero"),
         (A, {"k": 2, "init": [1, 2, 3]}, "3 starting centres"),
         (A, {"init": [[1, 2], [3, 4]]}, "2 columns, but the data has 1"),
         ([[1, 2], [3, np.nan]], {"k": 1}, "row 1 .* column 1 .* NaN"),

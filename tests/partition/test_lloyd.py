@@ -7,6 +7,8 @@ from sklearn.cluster import KMeans
 
 import covey
 from covey import textbook
+from covey.distances import EUCLIDEAN
+from covey.partition import NearestCenter
 
 NORMS = [0.5, 1, 1.5, 2, 3, 12, np.inf]
 
@@ -69,7 +71,8 @@ def assert_each_round_is_the_textbooks(rows, starts, rounds):
 @pytest.mark.parametrize("far", [0, 1e20])
 def test_wide_rows_with_a_few_strong_axes(draw, kind, far, monkeypatch):
     monkeypatch.setattr("covey.points.nearest.elkan._WORTH_SKETCHES", 0)
-    monkeypatch.setattr("covey.points.nearest.elkan._WORTH_SKETCHES_AT_ONCE", 0)
+    for module in ("elkan", "choice"):
+        monkeypatch.setattr(f"covey.points.nearest.{module}.WORTH_SKETCHES_AT_ONCE", 0)
     narrow = draw(kind, 2100, 20)
     rows = np.hstack([narrow, narrow, -narrow, narrow[:, ::-1], draw("decimals", 2100, 19)])
     rows[5::20] += far
@@ -81,12 +84,50 @@ def test_wide_rows_with_a_few_strong_axes(draw, kind, far, monkeypatch):
 @pytest.mark.parametrize("far", [0, 1e20])
 def test_a_first_pass_in_8_bits(draw, kind, far, monkeypatch):
     """Where the processor has no such products, this is one more test of shorts."""
-    monkeypatch.setattr("covey.points.nearest.coarse._PAIRS_A_SETTLING", 0)
+    monkeypatch.setattr("covey.points.nearest.at_once._SETTLED_SHARE", 1)
     rows = draw(kind, 2100, 101)
     rows[5::20] += far
     rows[1::3, 7:] = rows[0, 7:]
     starts = np.random.default_rng(0).permutation(np.unique(rows, axis=0))[:50]
     assert_each_round_is_the_textbooks(rows, starts, 2)
+
+
+@pytest.mark.parametrize(("width", "k"), [(3, 1), (3, 5), (19, 5), (101, 50)])
+def test_new_rows_far_outside_the_centres_are_placed_or_named(draw, width, k, monkeypatch):
+    """`predict` first tries a frame made for the centres, on rows that it has not checked."""
+    monkeypatch.setattr("covey.points.nearest.at_once._SETTLED_SHARE", 1)
+    rows = draw("blobs", 2100, width)
+    fit = covey.kmeans(rows, init=rows[:k], iterations=2)
+    for far in (10, 1e4, *np.geomspace(1e6, 1e9, 12), 1e40, 1e280):
+        new = rows.copy()
+        new[-40:] *= far
+        np.testing.assert_array_equal(fit.predict(new)[-50:], fit.rule.assign(new[-50:])[0])
+    for bad in (np.nan, np.inf, -np.inf, 1e300):
+        rows[2099, 1] = bad
+        with pytest.raises(covey.CoveyError, match=r"row 2099 \(from 0\), column 1 of the new"):
+            fit.predict(rows)
+
+
+def test_8_bits_tell_apart_centres_that_are_close_beside_the_rows(draw, kind, monkeypatch):
+    monkeypatch.setattr("covey.points.nearest.at_once._SETTLED_SHARE", 1)
+    rows = draw(kind, 2100, 101)
+    for share in (0.1, 0.001):
+        centers = rows[-1] + (rows[:50] - rows[-1]) * share
+        expected = textbook.distance_matrix(rows[:500], centers).argmin(axis=1)
+        np.testing.assert_array_equal(
+            NearestCenter(centers, EUCLIDEAN).labels(rows)[:500], expected
+        )
+
+
+@pytest.mark.parametrize("far", [0, 1e200])
+def test_wide_rows_under_l_infinity_by_their_peaks(draw, kind, far, monkeypatch):
+    monkeypatch.setattr("covey.points.nearest.at_once._PEAKS_SHARE", 9)
+    rows = draw(kind, 2100, 101)
+    rows[5::20] += far
+    fit = covey.kmeans(rows, init=rows[:50], iterations=2, p=np.inf, threads=2)
+    expected = cdist(rows, fit.centers, "chebyshev").argmin(axis=1)
+    np.testing.assert_array_equal(fit.labels, expected)
+    np.testing.assert_array_equal(fit.predict(rows), expected)
 
 
 @pytest.mark.parametrize("unit", [1e160, 1e-170])

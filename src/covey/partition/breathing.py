@@ -79,7 +79,7 @@ def merge_closest(problem: Problem, run: Run, k: int) -> Floats:
 def cheapest_pairs(first: Integers, second: Integers, prices: Floats, most: int) -> Integers:
     """Up to `most` pairs that share no member, as (pairs, 2), the cheapest first."""
     order, taken = np.argsort(prices, kind="stable"), dict[int, None]()
-    for a, b in zip(first[order].tolist(), second[order].tolist(), strict=True):
+    for a, b in zip(first[order].data, second[order].data, strict=True):
         if len(taken) == 2 * most:
             break
         if a != b and a not in taken and b not in taken:

@@ -27,13 +27,10 @@ def summarize(
     if points.count <= 2 * size and isinstance(points, HeldPoints):
         return problem
 
-    def seeds_of(sample: Problem) -> Floats:
-        return first_centers(sample, k, random)
-
     entropy = int(random.integers(2**63))
     if rough is None:
         uniform = np.vstack(points.each(_uniform, min(size / 2 / points.count, 1), entropy))
-        rough = seeds_of(problem.on(uniform, None))
+        rough = first_centers(problem.on(uniform, None), k, random)
     while True:
         request = problem.request(rough)._replace(room=0)
         masses, costs = np.sum(points.each(_survey, request, *problem.cost_units), axis=0)
@@ -43,7 +40,7 @@ def summarize(
         plan = (*problem.cost_units, per_cost, per_mass, entropy)
         rows, weights = zip(*points.each(_draw, request, *plan), strict=True)
         summary = problem.on(np.vstack(rows), np.concatenate(weights))
-        better = seeds_of(summary)
+        better = first_centers(summary, k, random)
         if not summary.cost(better) < summary.cost(rough) / 4:
             points.each(passes.forget)
             return summary
@@ -87,6 +84,5 @@ def _draw(
     picks, times = np.unique(drawn, return_counts=True)
     # Short weights keep the sums of short numbers, such as pixels, exact and so quick to follow.
     fraction, exponent = np.frexp(times / expected[picks])
-    return shard.rows.take(picks, axis=0), np.ldexp(
-        fraction.astype(np.float16), exponent, dtype=float
-    )
+    weights = np.ldexp(fraction.astype(np.float16), exponent, dtype=float)
+    return shard.rows.take(picks, axis=0), weights

@@ -18,7 +18,15 @@ from covey.partition.search import starts_for
 from covey.partition.sparse import SparseProblem
 from covey.partition.sparse_search import sparse_starts
 from covey.points import HeldPoints, Points, Workers, as_points, as_rows
-from covey.points.arrays import Data, Floats, Labels, as_numbers, is_sparse, match_columns
+from covey.points.arrays import (
+    Data,
+    Floats,
+    Labels,
+    as_numbers,
+    is_sparse,
+    match_columns,
+    require_counted,
+)
 from covey.points.center_rule import NearestCenter
 from covey.points.sparse_points import SparsePoints
 from covey.rows import Rows, SparseRows, load_rows
@@ -133,9 +141,7 @@ def _starts(init: Any, k: int | None, points: Points, distance: Distance) -> Any
 
 
 def _within_reach(points: Points, ks: list[int]) -> list[int]:
-    distinct = points.count_distinct(ks[-1])
-    if distinct == 0:
-        raise CoveyError("all the weights are 0; at least one row must count")
+    require_counted(distinct := points.count_distinct(ks[-1]))
     if distinct < ks[0]:
         raise TooFewRows(ks[0], distinct)
     return [k for k in ks if k <= distinct]

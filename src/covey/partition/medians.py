@@ -3,7 +3,7 @@
 import numpy as np
 
 from covey.points import Shard
-from covey.points.arrays import Floats, Integers
+from covey.points.arrays import Floats, Integers, by_label
 
 # Halves this near are even, so that the unit of the weights cannot tip them by its rounding.
 _EVEN = 1e-12
@@ -18,7 +18,7 @@ def medians(shard: Shard, labels: Integers, centers: Floats) -> Floats:
     else:
         moved = earlier != labels
         changed = np.union1d(earlier[moved], labels[moved])
-    order = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")
+    order = by_label(labels, k)
     members = np.split(order, np.cumsum(np.bincount(labels, minlength=k))[:-1])
     updated: Floats = known.copy()
 

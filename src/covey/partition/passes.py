@@ -107,24 +107,12 @@ def lengths(
     """Each row's distance to its centre, times `scale` and perhaps squared, and `errors`."""
     tracker = tracker_of(shard, request)
     count, width = shard.rows.shape
-    metric, centers, own = request.screen.metric, tracker.centers, tracker.labels
-    out = np.empty(count if keep else 0)
+    metric, out = request.screen.metric, np.empty(count if keep else 0)
+    clusters = tracker.centers, tracker.labels
 
-    def part(start: int, stop: int) -> Floats:
+    def part(*span: int) -> Floats:
         totals = np.zeros(len(tracker.centers))
-        measure(
-            metric,
-            shard.rows,
-            shard.weights,
-            start,
-            stop,
-            centers,
-            own,
-            scale,
-            squared,
-            out,
-            totals,
-        )
+        measure(metric, shard.rows, shard.weights, span, *clusters, scale, squared, out, totals)
         return totals
 
     parts = shard.workers.run(part, fixed_spans(count, 4 * width + 30, most=64))

@@ -14,7 +14,7 @@ from covey.partition import passes
 from covey.partition.bisecting import clusters_of, cut
 from covey.partition.breathing import cheapest_pairs
 from covey.partition.problem import Problem
-from covey.points.arrays import Floats, Integers
+from covey.points.arrays import Floats, Integers, by_label
 from covey.points.nearest import Elkan
 from covey.points.pairs import to_partners
 
@@ -111,7 +111,7 @@ def _descend(problem: Problem, start: _Descent) -> _Descent:
 def _trades(problem: Problem, start: _Descent) -> _Trades:
     shard, tracker, k = problem.shard, _tracker(problem, start.centers), len(start.centers)
     scale = float(problem.screen.scale)
-    order = np.argsort(tracker.labels.astype(np.min_scalar_type(k)), kind="stable")
+    order = by_label(tracker.labels, k)
     clusters = clusters_of(shard.rows, order, np.bincount(tracker.labels, minlength=k))
     cut(shard.rows, shard.weights, scale, clusters, np.arange(k), shard.workers)
     np.nan_to_num(clusters.gains, copy=False, posinf=0)

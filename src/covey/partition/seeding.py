@@ -13,7 +13,7 @@ from covey.partition import passes
 from covey.partition.bisecting import bisect
 from covey.partition.problem import Problem
 from covey.points import Shard
-from covey.points.arrays import Floats, frozen
+from covey.points.arrays import Floats, by_label, frozen
 from covey.points.nearest import is_large
 from covey.points.pairs import packed
 from covey.points.sketch import Sketched, sketches_of
@@ -98,8 +98,7 @@ def _uncovered(shard: Shard, screen: Screen, trials: int) -> seeding.Coverage:
 
 def _sort_by_seed(cover: seeding.Coverage, shard: Shard, screen: Screen) -> None:
     """Put rows of one seed in the same panels, which the triangle inequality can then rule out."""
-    seeds = cover.owner.astype(np.min_scalar_type(int(cover.owner.max())))
-    order = np.argsort(seeds, kind="stable")
+    order = by_label(cover.owner, int(cover.owner.max()))
     for values in (cover.order, cover.weights, cover.owner, cover.squared):
         values[:] = values.take(order)
     cover.panels[:] = packed(screen, shard.rows, cover.order, shard.workers)

@@ -8,6 +8,7 @@ import numpy as np
 
 from covey.kernels.simd.access import aligned
 from covey.kernels.sparse.moves import Sums, move_rows
+from covey.partition.breathing import cheapest_pairs
 from covey.partition.search import Start
 from covey.partition.sparse import SparseProblem
 from covey.points.arrays import Floats, Labels, frozen
@@ -43,9 +44,7 @@ def sparse_starts(problem: SparseProblem, ks: list[int], effort: int, seed: int)
     random, workers = np.random.default_rng(seed), problem.points.workers
     for done, k in enumerate(ks):
         workers.report("Searching", done, len(ks))
-        centers: Any = _seeds(problem, k, random)
-        if effort and k > 1:
-            centers = problem.projected(_search(problem, centers, effort, random).means)
+        centers: Any = search(problem, k, effort, random)
         yield Start(problem, centers, 0.0, sampled=False)
     workers.report("Searching", len(ks), len(ks))
 
@@ -67,14 +66,21 @@ def _seeds(problem: SparseProblem, k: int, random: np.random.Generator) -> Spars
     return rows[np.array(seeds)]
 
 
-def _search(
-    problem: SparseProblem, seeds: Sparse, effort: int, random: np.random.Generator
-) -> _Clusters:
-    k = len(seeds)
+def search(
+    problem: SparseProblem,
+    k: int,
+    effort: int,
+    random: np.random.Generator,
+    regroupings: int = _REGROUPINGS,
+) -> Sparse:
+    """k good centres, if the rows have as many distinct ones."""
+    seeds = _seeds(problem, k, random)
+    if not effort or k == 1:
+        return seeds
     best = _descend(problem, _Clusters.of(problem, problem.labels(seeds), k))
     depth = -(-k // 8) if 2 < k <= _MOST_REGROUPED else 0
     failures = 0
-    for _ in range(_REGROUPINGS * effort):
+    for _ in range(regroupings * effort):
         if not depth or failures == effort or not best.cost:
             break
         labels = _regrouped(problem, best, depth, random)
@@ -82,7 +88,7 @@ def _search(
         if not found.cost < best.cost * (1 - _WORTHWHILE):
             depth, failures = -(-depth // 2), failures + (depth == 1)
         best = min(best, found, key=lambda clusters: clusters.cost)
-    return best
+    return problem.projected(best.means)
 
 
 def _descend(problem: SparseProblem, start: _Clusters) -> _Clusters:
@@ -127,17 +133,12 @@ def _regrouped(
     k, mass = len(clusters.mass), np.maximum(clusters.mass / clusters.mass.max(), 1e-150)
     first, second = np.triu_indices(k, 1)
     lengths = clusters.means.lengths_to(clusters.means, problem.points.workers)[first, second]
-    names, taken, freed = np.arange(k, dtype=np.int32), np.zeros(k, bool), []
-    for pair in np.argsort(lengths / np.sqrt(1 / mass[first] + 1 / mass[second])):
-        if not (taken[a := first[pair]] or taken[b := second[pair]]):
-            names[b], taken[[a, b]] = a, True
-            freed.append(b)
-            if len(freed) == count:
-                break
-    costliest = np.argsort(np.where(taken, 0, -clusters.errors), kind="stable")[: len(freed)]
-    halves = names.copy()
-    halves[costliest] = freed
-    return np.where(
-        random.random(len(clusters.labels)) < 0.5,
-        *(each[clusters.labels] for each in (names, halves)),
-    )
+    prices = lengths / np.sqrt(1 / mass[first] + 1 / mass[second])
+    pairs, errors = cheapest_pairs(first, second, prices, count), clusters.errors.copy()
+    (kept, freed), errors[pairs] = pairs.T, 0
+    merged = np.arange(k, dtype=np.int32)
+    merged[freed] = kept
+    halved = merged.copy()
+    halved[np.argsort(-errors, kind="stable")[: len(freed)]] = freed
+    labels = clusters.labels
+    return np.where(random.random(len(labels)) < 0.5, merged[labels], halved[labels])

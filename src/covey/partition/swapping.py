@@ -10,7 +10,7 @@ from covey.kernels.kmeans import swaps
 from covey.kernels.simd.vector import LANES
 from covey.partition import passes
 from covey.partition.problem import Problem
-from covey.points.arrays import Floats, frozen
+from covey.points.arrays import Floats, by_label, frozen
 from covey.points.pairs import packed
 
 _BATCH_WORK = 1e9  # about a tenth of a second, so that Ctrl-C is heard
@@ -31,7 +31,7 @@ def swap(problem: Problem, centers: Floats, patience: int, random: np.random.Gen
     cost = problem.cost(centers)
     screen = _sharp_screen(problem, centers, cost / mass.sum())
     labels = passes.labels(shard, problem.request(centers))
-    order = np.argsort(labels, kind="stable")
+    order = by_label(labels, k)
     rows = frozen(shard.rows.take(order, axis=0))
     count, width = rows.shape
     panels = packed(screen, rows, np.arange(count), shard.workers)

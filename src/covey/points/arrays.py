@@ -126,6 +126,12 @@ def float_type(dtype: Any) -> Any:
     return np.float32 if np.dtype(dtype).newbyteorder("=") == np.float32 else np.float64
 
 
+def is_ready(rows: NDArray[Any], dtype: Any = None) -> bool:
+    """Whether kernels can read these rows where they lie, as `dtype` if that is given."""
+    typed = rows.dtype == (dtype or float_type(rows.dtype))
+    return bool(typed and rows.flags.c_contiguous and rows.flags.aligned)
+
+
 def check_range(rows: Floats, low: float, high: float, first: int, names: Names, what: str) -> None:
     """Name the first unusable value, if `low` and `high` show one. Rows count from `first`."""
     if low >= -LARGEST_VALUE and high <= LARGEST_VALUE:
@@ -142,7 +148,7 @@ def check_range(rows: Floats, low: float, high: float, first: int, names: Names,
 def require_counted(count: int) -> None:
     """`count` rows have a weight above 0."""
     if not count:
-        raise CoveyError("all the weights are 0; at least one row must count")
+        raise CoveyError("all the weights are zero; at least one row must count")
 
 
 def as_labels(labels: Any, count: int, most: int) -> Integers:
@@ -153,6 +159,11 @@ def as_labels(labels: Any, count: int, most: int) -> Integers:
     if codes.min() < -1 or codes.max() >= most:
         raise CoveyError("labels count the clusters from 0, with -1 for a row in none")
     return codes
+
+
+def by_label(labels: Integers, k: int) -> Integers:
+    """The rows in order of their labels, which are below k. NumPy sorts short integers by radix."""
+    return np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")
 
 
 def as_weights(weights: Sequence[float] | Any, count: int, first: int = 0) -> Floats:

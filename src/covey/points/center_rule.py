@@ -1,7 +1,7 @@
 """Placing new rows with the nearest of some fixed ones."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from covey.distances import EUCLIDEAN, Distance
 from covey.errors import CoveyError
 from covey.immutable import Immutable
-from covey.points.arrays import Floats, Integers, check_range, is_sparse, match_columns
-from covey.points.cold_start import nearest_of_few
-from covey.points.nearest import track
+from covey.kernels.distance.screen import Screen
+from covey.points.arrays import Floats, Integers, check_range, is_ready, is_sparse, match_columns
+from covey.points.cold_start import are_few, nearest_of_few
+from covey.points.nearest import label_unchecked, screen_of_centers, track
 from covey.points.opening import map_rows
 from covey.points.pairs import between_groups, grouped, to_partners
 from covey.points.shard import Shard
@@ -60,44 +61,64 @@ class NearestCenter(Rule):
         )
 
     def labels(self, data: Any, threads: int | None = None) -> Any:
-        function = self._sparse_labels if is_sparse(data) else self._labels
-        return self._map(function, np.empty(0, np.int32), data, threads)
+        data, workers = self._matched(data), Workers.of(threads)
+        if (labels := self._unchecked_labels(data, workers)) is not None:
+            return labels
+        return self._map(self._labels, self._sparse_labels, np.empty(0, np.int32), data, workers)
 
     place = labels
 
     def distances(self, data: Any, threads: int | None = None) -> Any:
         """From each new row to each of `rows`."""
-        function = self._sparse_distances if is_sparse(data) else self._distances
-        return self._map(function, np.empty((0, len(self.rows))), data, threads)
+        data, like = self._matched(data), np.empty((0, len(self.rows)))
+        return self._map(self._distances, self._sparse_distances, like, data, Workers.of(threads))
 
     def assign(self, data: Any, threads: int | None = None) -> tuple[Any, Any]:
         """Each new row's label, and its distance to that centre."""
-        function = self._sparse_assign if is_sparse(data) else self._assign
-        both = self._map(function, np.empty((0, 2)), data, threads)
+        data, like = self._matched(data), np.empty((0, 2))
+        both = self._map(self._assign, self._sparse_assign, like, data, Workers.of(threads))
         return both[:, 0].astype(np.int32), both[:, 1]
 
-    def _map(self, function: Any, like: Any, data: Any, threads: int | None) -> Any:
-        data = match_columns(data, None, self.distance.raw_width(self.rows.shape[1]))
-        workers = Workers.of(threads)
-        if is_sparse(data):
-            return function(Sparse.of(data, self.distance, workers, "the new rows"), workers)
-        return map_rows(function, like, data, self.distance, workers)
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, which suits only this processor."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    @property
+    def _matched(self, data: Any) -> Any:
+        return match_columns(data, None, self.distance.raw_width(self.rows.shape[1]))
+
+    def _map(self, dense: Any, sparse: Any, like: Any, data: Any, workers: Workers) -> Any:
+        if is_sparse(data):
+            return sparse(Sparse.of(data, self.distance, workers, "the new rows"), workers)
+        return map_rows(dense, like, data, self.distance, workers)
+
+    @cached_property
     def _centers(self) -> Floats:
         return np.asarray(on_sphere(self.rows, self.distance))
 
+    @cached_property
+    def _screens(self) -> dict[Any, Screen | None]:
+        return {dtype: screen_of_centers(self._centers, dtype) for dtype in map(np.dtype, "fd")}
+
+    def _unchecked_labels(self, data: Any, workers: Workers) -> Integers | None:
+        plain = self.distance == EUCLIDEAN and isinstance(data, np.ndarray) and is_ready(data)
+        if not (plain and len(data)) or are_few(data, self.rows):
+            return None
+        screen = self._screens[data.dtype]
+        return None if screen is None else label_unchecked(data, screen, self._centers, workers)
+
+    def _tracked(self, shard: Shard) -> Integers:
+        screen = screen_for(self.distance.p, [shard.outline()], self._centers)
+        return track(shard, screen, self._centers).labels
+
     def _labels(self, shard: Shard) -> Integers:
-        centers = self._centers
-        if few := nearest_of_few(self.distance.p, shard.rows, centers):
-            return few[0]
-        return track(shard, screen_for(self.distance.p, [shard.outline()], centers), centers).labels
+        few = nearest_of_few(self.distance.p, shard.rows, self._centers)
+        return few[0] if few else self._tracked(shard)
 
     def _nearest(self, shard: Shard) -> tuple[Integers, Floats]:
         p, centers = self.distance.p, self._centers
         if few := nearest_of_few(p, shard.rows, centers):
             return few
-        labels = self._labels(shard)
+        labels = self._tracked(shard)
         return labels, to_partners(p, shard.rows, centers, labels, shard.workers)
 
     def _assign(self, shard: Shard) -> Floats:

@@ -17,9 +17,18 @@ _SAFE = 1e140  # lengths from its inverse up to it have squares well within floa
 _allowance = 2**24
 
 
+def are_few(rows: Floats, centers: Floats) -> bool:
+    """Whether `nearest_of_few` would try them."""
+    return _may_spare(hamerly.assign, rows.size * len(centers))
+
+
+def _may_spare(kernel: Any, values: int) -> bool:
+    return not kernel.overloads and values <= min(_allowance, _LARGEST_STEP)
+
+
 def _spares(kernel: Any, values: int) -> bool:
     global _allowance
-    if kernel.overloads or values > min(_allowance, _LARGEST_STEP):
+    if not _may_spare(kernel, values):
         return False
     _allowance -= values
     return True

@@ -7,7 +7,7 @@ import numpy as np
 
 from covey.distances import Distance
 from covey.errors import import_extra
-from covey.points.arrays import Names, as_table, as_weights, column_names, float_type, is_dask
+from covey.points.arrays import Names, as_table, as_weights, column_names, is_dask, is_ready
 from covey.points.shard import Recipe, Shard
 from covey.points.source import HeldPoints, Points, StreamedPoints
 from covey.points.workers import Workers, split
@@ -28,8 +28,7 @@ def as_points(
     if is_dask(data):
         return _dask().dask_points(data, weights, recipe, workers)  # type: ignore[no-any-return]
     table = as_table(data, what)
-    usable = table.dtype == (dtype or float_type(table.dtype)) and table.flags.c_contiguous
-    usable &= not distance.spherical
+    usable = is_ready(table, dtype) and not distance.spherical
     if isinstance(data, np.memmap) and not usable and table.size > _STREAMED_VALUES:
         checked = as_weights(weights, len(table))
         return StreamedPoints(

@@ -16,6 +16,7 @@ from covey.points.arrays import (
     check_range,
     float_type,
     frozen,
+    is_ready,
 )
 from covey.points.cold_start import extent_of
 from covey.points.workers import Workers, split
@@ -48,10 +49,9 @@ class Shard:
         """Validate rows, and copy them only if their layout or type is not the kernels'."""
         raw = as_numbers(raw, recipe.what)
         dtype, distance = recipe.dtype or float_type(raw.dtype), recipe.distance
-        ready = raw.dtype == dtype and raw.flags.c_contiguous and raw.flags.aligned
         held = dtype if distance.keeps_float32 else np.float64
         shape = len(raw), distance.prepared_width(raw.shape[1])
-        rows = raw if ready and not distance.spherical else np.empty(shape, held)
+        rows = raw if is_ready(raw, dtype) and not distance.spherical else np.empty(shape, held)
 
         def convert(start: int, stop: int) -> tuple[float, float]:
             if distance.spherical:

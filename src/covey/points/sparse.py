@@ -25,6 +25,8 @@ from covey.points.arrays import (
 )
 from covey.points.workers import Workers
 
+SPARSE_DISTANCES = (EUCLIDEAN, Cosine(), Jaccard())
+
 # Their squares are summed as they are, so they must stay well within float64.
 _LARGEST, _SMALLEST = 1e100, 1e-100
 
@@ -170,7 +172,7 @@ class Sparse:
 
 
 def _check_distance(distance: Distance) -> None:
-    if distance not in (EUCLIDEAN, Cosine(), Jaccard()):
+    if distance not in SPARSE_DISTANCES:
         raise CoveyError(
             f"sparse rows take the Euclidean, cosine or Jaccard distance, not {distance}; "
             "for that, make them dense (in Python, with .toarray())"

@@ -7,7 +7,7 @@ from covey.kernels.simd.vector import LANES
 from covey.kernels.sparse import centers as kernels
 from covey.kernels.sparse.centers import Members, Table
 from covey.kernels.sparse.rows import Csr
-from covey.points.arrays import Floats, Integers, Labels, frozen
+from covey.points.arrays import Floats, Integers, Labels, by_label, frozen
 from covey.points.memory import require_memory
 from covey.points.sparse import Sparse
 from covey.points.workers import Workers, split
@@ -20,6 +20,7 @@ class Lines:
         self.k, self.depth = k, -(-k // LANES) * LANES
         purpose = f"a table of {k:,} centres of {width:,} columns"
         require_memory(12 * width * self.depth, purpose, "use fewer clusters or columns")
+        # Aligned by hand, since untouched zeros take no time or memory.
         room = np.zeros((width + 1) * self.depth, np.float32)
         first = -room.ctypes.data % 64 // 4 % LANES
         self.values = room[first : first + width * self.depth].reshape(width, self.depth)
@@ -55,11 +56,9 @@ def nearest(
 
 
 def _members(labels: Integers, k: int, weights: Floats | None) -> Members:
-    order = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")
+    starts = np.append(0, np.cumsum(np.bincount(labels, minlength=k)))
     weights = np.ones(len(labels)) if weights is None else weights
-    return Members(
-        np.append(0, np.cumsum(np.bincount(labels, minlength=k))), order, frozen(weights)
-    )
+    return Members(starts, by_label(labels, k), frozen(weights))
 
 
 def _by_cluster(rows: Sparse, k: int, workers: Workers) -> list[tuple[int, int]]:

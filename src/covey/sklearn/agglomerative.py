@@ -16,6 +16,7 @@ from covey.hierarchy import Cut, Hierarchy, TreeMethod
 from covey.linkages import LINKAGES
 from covey.points import Workers
 from covey.points.arrays import Data, Floats, Integers
+from covey.points.sparse import SPARSE_DISTANCES
 from covey.sklearn.checks import (
     at_least_zero,
     checked_rows,
@@ -23,7 +24,7 @@ from covey.sklearn.checks import (
     named_distance,
     require_enough,
 )
-from covey.sklearn.metrics import ForeignMetric, Metric
+from covey.sklearn.metrics import SKLEARNS_OWN, ForeignMetric, Metric
 
 
 class TreeEstimator(base.BaseEstimator):  # type: ignore[misc]
@@ -87,7 +88,7 @@ class TreeEstimator(base.BaseEstimator):  # type: ignore[misc]
     @property
     def _native(self) -> bool:
         """Whether covey has this metric, with scikit-learn's meaning."""
-        return self.metric in get_args(MetricName) and self.metric != "haversine"
+        return self.metric in get_args(MetricName) and self.metric not in SKLEARNS_OWN
 
     def _distance(self) -> Distance:
         if self._native:
@@ -148,7 +149,10 @@ class AgglomerativeClustering(base.ClusterMixin, TreeEstimator):  # type: ignore
 
     @property
     def _takes_sparse(self) -> bool:
-        return self.metric in ("euclidean", "l2", "cosine", "jaccard") and self.p == 2
+        try:
+            return self._distance() in SPARSE_DISTANCES
+        except CoveyError:  # `fit` reports it
+            return False
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -9,7 +9,7 @@ from sklearn.utils.validation import validate_data
 
 from covey.distances import Distance
 from covey.errors import CoveyError, whole_number
-from covey.points.arrays import Floats, as_numbers, as_weights
+from covey.points.arrays import Floats, as_numbers, as_weights, require_counted
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
@@ -24,11 +24,13 @@ def checked_rows(
     known = vars(estimator)
     if (
         (type(X) is np.ndarray or (sparse and issparse(X) and X.format == "csr"))
-        and not (reset or options or "feature_names_in_" in known)
-        and X.shape[1:] == (known.get("n_features_in_"),)
+        and not (options or "feature_names_in_" in known)
+        and X.ndim == 2
+        and (reset or X.shape[1] == known.get("n_features_in_"))
         and X.dtype in _FLOATS
-        and X.shape[0]
+        and all(X.shape)
     ):
+        estimator.n_features_in_ = X.shape[1]
         return X  # scikit-learn's check would take longer than the work on a small batch
     if np.ma.is_masked(X):
         X = as_numbers(X, "X")
@@ -47,8 +49,8 @@ def checked_weights(sample_weight: Any, count: int) -> Floats | None:
 def require_enough(count: int, k: int | None, weights: Floats | None = None) -> None:
     if k is not None and count < k:
         raise CoveyError(f"n_samples={count} should be >= n_clusters={k}; ask for fewer clusters")
-    if weights is not None and not weights.any():
-        raise CoveyError("all the weights are zero; at least one row must count")
+    if weights is not None:
+        require_counted(int(np.count_nonzero(weights)))
 
 
 def count_or_auto(name: str, value: Any) -> int | None:

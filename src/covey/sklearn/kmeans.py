@@ -15,12 +15,7 @@ from covey.points import Workers
 from covey.points.arrays import Data, Floats, Labels
 from covey.points.center_rule import NearestCenter
 from covey.sklearn.centers import CenterEstimator, Init
-from covey.sklearn.checks import (
-    at_least_zero,
-    checked_weights,
-    count_or_auto,
-    require_enough,
-)
+from covey.sklearn.checks import at_least_zero, checked_weights, count_or_auto, require_enough
 
 # A fit, and its rounds as scikit-learn counts them: with the one that finds nothing to change.
 Counted = tuple[Partition, int]

@@ -16,7 +16,7 @@ from covey.points.workers import split
 
 Metric = str | Callable[..., Any]
 
-_SKLEARNS_OWN = ("haversine", "nan_euclidean")
+SKLEARNS_OWN = ("haversine", "nan_euclidean")
 _BLOCK_ROWS = 512
 
 
@@ -57,7 +57,7 @@ class ForeignMetric:
     @property
     def _takes_all_rows(self) -> bool:
         if not callable(self.metric):
-            return self.metric in _SKLEARNS_OWN
+            return self.metric in SKLEARNS_OWN
         try:
             inspect.signature(self.metric).bind(self.rows)
         except TypeError:

@@ -121,7 +121,7 @@ class MiniBatchKMeans(CenterEstimator):
         failures, step = 0, 0
         for step, (some, shares) in enumerate(_draws(rows, weights, size, most, random), 1):
             workers.report("Batches", step, most)
-            before = stream.centers(workers).copy() if least_shift and stream.started else None
+            before = stream.centers(workers) if least_shift and stream.started else None
             try:
                 error = stream.add(stream.checked(some, shares, workers), workers)
             except CoveyError:
@@ -167,7 +167,7 @@ class MiniBatchKMeans(CenterEstimator):
         if "_stream" not in vars(self):
             raise NotFittedError("call fit or partial_fit first")
         centers = self._stream.centers(Workers.of(self.threads))
-        return NearestCenter(centers.copy(), self._stream.distance)
+        return NearestCenter(centers, self._stream.distance)
 
     @cached_property
     def _labelled(self) -> tuple[Labels, float]:

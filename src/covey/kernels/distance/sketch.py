@@ -8,9 +8,9 @@ import math
 
 from covey.kernels.distance.packing import stage
 from covey.kernels.distance.screen import Screen
-from covey.kernels.distance.tile import tile
+from covey.kernels.distance.tile import fetching_tile
 from covey.kernels.jit import Array, kernel
-from covey.kernels.simd.access import at, load, prefetch, put, store
+from covey.kernels.simd.access import at, load, put, store
 from covey.kernels.simd.vector import LANES, fma, maximum, minimum, splat, total
 
 # The numbers in a sketch. Twice as many leave a third of the pairs, but cost more than those do.
@@ -36,15 +36,14 @@ def sketch_rows(
     for first in range(0, len(picks), 4):
         count = minimum(4, len(picks) - first)
         for slot in range(4):
-            coming = at(picks, minimum(first + slot + 3, len(picks) - 1))
-            for column in range(0, width, 16):
-                prefetch(rows, coming * width + column)
             stage(screen, rows, at(picks, first + minimum(slot, count - 1)), staged, slot)
             # Between rows whose sizes are 0, the tile gives -2 times the dot product.
             put(sizes, slot, at(staged, slot * (width + 1) + width))
             put(staged, slot * (width + 1) + width, 0.0)
+        coming = rows, at(picks, minimum(first + 4, len(picks) - 1)) * width, 8
         for panel in range(len(axes)):
-            for slot, product in enumerate(tile(screen.metric, axes, panel, staged, 0, 1, 2, 3)):
+            products = fetching_tile(screen.metric, axes, panel, staged, (0, 1, 2, 3), coming)
+            for slot, product in enumerate(products):
                 if slot < count:
                     along = product * (-0.5 * shrink)
                     store(out, at(picks, first + slot) * WIDTH + panel * LANES, along)

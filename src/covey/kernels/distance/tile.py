@@ -21,7 +21,7 @@ from covey.kernels.distance.metric import (
 )
 from covey.kernels.distance.shorts import add_products, counted
 from covey.kernels.jit import Array, by_type, inline
-from covey.kernels.simd.access import at, load
+from covey.kernels.simd.access import at, load, prefetch
 from covey.kernels.simd.vector import Vector, fma, minimum, splat
 
 _DIRECT = (Euclidean, Manhattan, Chebyshev, Whole, Fractional, Steep)
@@ -50,14 +50,24 @@ _finish = _by_form(
 )
 
 
+Four = tuple[Vector, Vector, Vector, Vector]
+
+
 @inline
-def tile(
-    metric: Metric, panels: Array, panel: int, staged: Array, a: int, b: int, c: int, d: int
-) -> tuple[Vector, Vector, Vector, Vector]:
+def fetching_tile(
+    metric: Metric,
+    panels: Array,
+    panel: int,
+    staged: Array,
+    picks: tuple[int, int, int, int],
+    coming: tuple[Array, int, int] | None,
+) -> Four:
     """Reduced distances from each lane of panels[panel] to four staged rows.
 
-    The four running sums fill eight registers, which is enough to hide the latency of each.
+    The four running sums fill eight registers, which is enough to hide the latency of each. Memory
+    is idle meanwhile, so `coming` may name an array to fetch, a flat offset, and a step a cell.
     """
+    a, b, c, d = picks
     stride, lanes = staged.shape[1], panels.shape[2]
     place = panel * panels.shape[1] * lanes
     a, b, c, d = a * stride, b * stride, c * stride, d * stride
@@ -65,6 +75,8 @@ def tile(
     width = stride - 1
     cells = _cells(metric, width)
     for column in range(cells):
+        if coming is not None:
+            prefetch(coming[0], coming[1] + column * coming[2])
         values = load(panels, place + column * lanes)
         to_a = _step(metric, to_a, values, at(staged, a + column))
         to_b = _step(metric, to_b, values, at(staged, b + column))
@@ -80,17 +92,27 @@ def tile(
 
 
 @inline
+def tile(
+    metric: Metric, panels: Array, panel: int, staged: Array, a: int, b: int, c: int, d: int
+) -> Four:
+    return fetching_tile(metric, panels, panel, staged, (a, b, c, d), None)
+
+
+@inline
 def tile_from(
     metric: Metric, panels: Array, panel: int, staged: Array, first: int, stop: int
-) -> tuple[Vector, Vector, Vector, Vector]:
+) -> Four:
     """The tile on staged rows first .. first + 3; those from `stop` on repeat the one before it."""
     last = stop - 1
-    second, third, fourth = (
-        minimum(first + 1, last),
-        minimum(first + 2, last),
-        minimum(first + 3, last),
-    )
-    return tile(metric, panels, panel, staged, first, second, third, fourth)
+    picks = first, minimum(first + 1, last), minimum(first + 2, last), minimum(first + 3, last)
+    return fetching_tile(metric, panels, panel, staged, picks, None)
+
+
+@inline
+def four_of(picks: Array, first: int, stop: int) -> tuple[int, int, int, int]:
+    """picks[first : first + 4]; those from `stop` on repeat the one before it."""
+    a, b = at(picks, first), at(picks, minimum(first + 1, stop - 1))
+    return a, b, at(picks, minimum(first + 2, stop - 1)), at(picks, minimum(first + 3, stop - 1))
 
 
 @inline

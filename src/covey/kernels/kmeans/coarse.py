@@ -13,7 +13,7 @@ from covey.kernels.distance.octets import SIZE, SLIP, STEP, SUM, products, round
 from covey.kernels.distance.screen import Screen, at_most, cutoff
 from covey.kernels.distance.shorts import counted
 from covey.kernels.jit import Array, inline, kernel, widen
-from covey.kernels.kmeans.hamerly import UNDECIDED, challenge
+from covey.kernels.kmeans.settling import UNDECIDED, challenge
 from covey.kernels.simd.access import aligned, at, load, prefetch, put, store
 from covey.kernels.simd.vector import LANES, bit_count, fma, least, lowest_bit, minimum, splat
 
@@ -24,6 +24,7 @@ class Centers(NamedTuple):
     rows: Array  # (k, d)
     panels: Array  # (panels, words, LANES)
     facts: Array  # (4, panels * LANES), with infinite sizes in the spare lanes
+    lengths: Array  # (panels * LANES,) no less than their distances from the origin
 
 
 class Workspace(NamedTuple):
@@ -109,7 +110,10 @@ def _screen(centers: Centers, panel: int, first: int, space: Workspace) -> None:
 
 @inline
 def _leave_open(screen: Screen, centers: Centers, slot: int, space: Workspace) -> tuple[int, int]:
-    """Mark the centres that may be a row's nearest. Returns the likeliest, and their number."""
+    """Mark the centres that may be a row's nearest. Returns the likeliest, and their number.
+
+    A row that the frame cannot hold gets -1.
+    """
     cells = centers.facts.shape[1]
     first, lowest = slot * cells, splat(space.screened, math.inf)
     for lane in range(0, cells, LANES):
@@ -119,10 +123,16 @@ def _leave_open(screen: Screen, centers: Centers, slot: int, space: Workspace) -
         found = load(space.screened, first + lane) == best
         label = lane + widen(lowest_bit(found)) if found else label
     size, slip = at(space.facts, SIZE * _CHUNK + slot), at(space.facts, SLIP * _CHUNK + slot)
-    within = at_most(screen, best, size) + 2 * slip + at(centers.facts, SLIP * cells + label)
+    if not size < math.inf:
+        return -1, 0
+    nearest = at_most(screen, best, size) + at(centers.facts, SLIP * cells + label)
     sizes, rivals = splat(space.screened, size), 0
     for lane in range(0, cells, LANES):
-        limit = cutoff(screen, load(centers.facts, SLIP * cells + lane) + within, sizes)
+        # The row's slip changes a difference of squares by at most twice itself times the gap
+        # between the two centres, which is short where they are nearer the origin than the row.
+        apart = load(centers.lengths, lane) + at(centers.lengths, label)
+        slack = minimum(apart * (slip / nearest), 2 * slip)
+        limit = cutoff(screen, load(centers.facts, SLIP * cells + lane) + slack + nearest, sizes)
         lanes = load(space.screened, first + lane) <= limit
         put(space.open, lane // LANES, lanes)
         rivals += widen(bit_count(lanes))

@@ -10,18 +10,13 @@ import math
 
 from covey.kernels.distance.packing import keep, pack
 from covey.kernels.distance.screen import Screen, at_least, at_most, cutoff
-from covey.kernels.distance.tile import sizes_of, tile
+from covey.kernels.distance.tile import fetching_tile, four_of, sizes_of
 from covey.kernels.jit import Array, helper, inline, kernel, widen
-from covey.kernels.kmeans.hamerly import (
-    BEYOND,
-    ROUND_DOWN,
-    ROUND_UP,
-    UNDECIDED,
-    challenge,
-    not_positive,
-)
+from covey.kernels.kmeans.hamerly import BEYOND, ROUND_DOWN, ROUND_UP, not_positive
+from covey.kernels.kmeans.settling import UNDECIDED, challenge
+from covey.kernels.kmeans.sifting import rule_out_afar, sift
 from covey.kernels.kmeans.sorted_rows import Bounds, Centers, Sorted, Workspace
-from covey.kernels.simd.access import at, load, put, store
+from covey.kernels.simd.access import at, fetch_row, load, put, store
 from covey.kernels.simd.vector import (
     LANES,
     Vector,
@@ -33,6 +28,9 @@ from covey.kernels.simd.vector import (
     splat,
     where,
 )
+
+# The lanes of the next panel that each tile fetches: about as fast as memory can give them.
+_PACE = LANES // 3
 
 
 @kernel
@@ -68,7 +66,7 @@ def assign(
 def _own_centers(
     centers: Centers, bounds: Bounds, panel: int, space: Workspace
 ) -> tuple[int, bool]:
-    """List the panel's labels. Returns how many there are, and whether any of those moved."""
+    """List the panel's labels. Returns the list's length, and whether their centres moved."""
     owners, left = load(bounds.owner, panel * LANES), (1 << LANES) - 1
     count, moved = 0, False
     while left:
@@ -77,6 +75,14 @@ def _own_centers(
         put(space.met, count, center)
         moved |= at(centers.drift, center) > 0
         count += 1
+    # The last tile's spare places go to the closest rivals, which would likely need a tile more.
+    rivals, ratios = load(bounds.rival, panel * LANES), load(bounds.ratio, panel * LANES)
+    for entry in range(count + (-count & 3)):
+        if entry == count and least(ratios) < math.inf:
+            lane = lowest_bit(ratios == least(ratios))
+            put(space.met, count, widen(at(bounds.rival, panel * LANES + lane)))
+            count += 1
+        ratios = where(rivals == at(space.met, entry), math.inf, ratios)
     return count, moved
 
 
@@ -123,11 +129,11 @@ def _assign_panel(
     met, count = own, _list_rivals(own, space)
     if len(rows.sketches):
         if 4 * count > len(centers.rows):
-            _rule_out_afar(rough, rows.sketches, panel, centers, upper, own, space)
+            rule_out_afar(rough, rows.sketches, panel, centers, upper, own, space)
             count = _list_rivals(own, space)
         rivals, count = count, own
         for entry in range(own, rivals, 4):
-            count = _sift(rough, rows.sketches, panel, centers, upper, entry, rivals, count, space)
+            count = sift(rough, rows.sketches, panel, centers, upper, entry, rivals, count, space)
             if count >= met + 4:
                 _meet(screen, panels, slot, centers, met, met + 4, space)
                 upper = at_most(screen, load(space.results, 0), sizes) * bounds.reach
@@ -153,30 +159,24 @@ def _conclude(
     nearest = at_most(screen, best, sizes)
     upper = nearest * bounds.reach
     store(bounds.upper, first, upper)
-    store(bounds.ratio, first, second / best)
+    store(bounds.ratio, first, minimum(second / best, math.inf))
     label = load(space.results, 2 * LANES)
     store(bounds.rival, first, where(second < math.inf, load(space.results, 3 * LANES), label))
     store(bounds.owner, first, label)
+    doubtful = left = not_positive(at_least(screen, second, sizes) - nearest)
+    while left:
+        row = at(rows.order, minimum(first + lowest_bit(left), len(rows.order) - 1))
+        fetch_row(rows.rows, row)
+        left &= left - 1
     for entry in range(count):
         lower = at_least(screen, load(space.screened, entry * LANES), sizes)
         put(space.margins, at(space.met, entry), least(lower - upper))
-    doubtful = not_positive(at_least(screen, second, sizes) - nearest)
     store(space.results, 0, cutoff(screen, nearest, sizes))
     put(bounds.ties, first // LANES, 0)
     for lane in range(minimum(LANES, len(rows.order) - first)):
         if doubtful >> lane & 1:
             _settle(screen, rows, centers, bounds, first + lane, count, space)
         put(labels, at(rows.order, first + lane), widen(at(bounds.owner, first + lane)))
-
-
-@inline
-def _four(
-    screen: Screen, panels: Array, panel: int, staged: Array, met: Array, first: int, stop: int
-) -> tuple[Vector, Vector, Vector, Vector]:
-    """The tile on the centres met[first : first + 4]; those from `stop` on repeat the last."""
-    a, b = at(met, first), at(met, minimum(first + 1, stop - 1))
-    c, d = at(met, minimum(first + 2, stop - 1)), at(met, minimum(first + 3, stop - 1))
-    return tile(screen.metric, panels, panel, staged, a, b, c, d)
 
 
 @helper
@@ -190,12 +190,15 @@ def _meet(
     space: Workspace,
 ) -> None:
     """Screen the centres met[start:stop], and bring the results up to date."""
-    results = space.results
+    results, pace = space.results, _PACE if panel + 1 < len(panels) else 0
     best, second = load(results, 0), load(results, LANES)
     label, rival = load(results, 2 * LANES), load(results, 3 * LANES)
     for first in range(start, stop, 4):
         entry = first
-        for reduced in _four(screen, panels, panel, centers.staged, space.met, first, stop):
+        fetched = minimum((first + 3) >> 2, LANES // _PACE) * pace
+        coming = panels, ((panel + 1) * LANES + fetched) * panels.shape[1], pace
+        picks = four_of(space.met, first, stop)
+        for reduced in fetching_tile(screen.metric, panels, panel, centers.staged, picks, coming):
             if entry < stop:
                 store(space.screened, entry * LANES, reduced)
                 center, leads = at(space.met, entry), reduced < best
@@ -222,64 +225,6 @@ def _list_rivals(own: int, space: Workspace) -> int:
             put(space.met, count, cell + lowest_bit(lanes))
             lanes &= lanes - 1
             count += 1
-    return count
-
-
-@inline
-def _rule_out_afar(
-    rough: Screen,
-    sketches: Array,
-    panel: int,
-    centers: Centers,
-    upper: Vector,
-    own: int,
-    space: Workspace,
-) -> None:
-    """Renew margins by the triangle inequality, by way of the sketches of four own centres.
-
-    Each row goes by the nearest of those, so all the centres cost what four rivals a panel do.
-    """
-    a, b, c, d = _four(rough, sketches, panel, centers.sketches, space.met, 0, own)
-    nearest = minimum(minimum(a, b), minimum(c, d))
-    reach, none = (
-        (at_most(rough, nearest, sizes_of(sketches, panel)) + upper) * ROUND_UP,
-        splat(sketches, -math.inf),
-    )
-    reaches = (
-        most(where(a == nearest, reach, none)),
-        most(where(b == nearest, reach, none)),
-        most(where(c == nearest, reach, none)),
-        most(where(d == nearest, reach, none)),
-    )
-    for some in range(len(centers.packed)):
-        sizes, margins = sizes_of(centers.packed, some), splat(sketches, math.inf)
-        apart = _four(rough, centers.packed, some, centers.sketches, space.met, 0, own)
-        for anchor in range(4):
-            margins = minimum(margins, at_least(rough, apart[anchor], sizes) - reaches[anchor])
-        store(space.margins, some * LANES, maximum(margins, load(space.margins, some * LANES)))
-
-
-@inline
-def _sift(
-    rough: Screen,
-    sketches: Array,
-    panel: int,
-    centers: Centers,
-    upper: Vector,
-    entry: int,
-    stop: int,
-    count: int,
-    space: Workspace,
-) -> int:
-    """Of four rivals from `entry`, list from `count` on those that the sketches leave open."""
-    sizes = sizes_of(sketches, panel)
-    for reduced in _four(rough, sketches, panel, centers.sketches, space.met, entry, stop):
-        if entry < stop:
-            center, margin = at(space.met, entry), least(at_least(rough, reduced, sizes) - upper)
-            put(space.margins, center, margin)
-            put(space.met, count, center)
-            count += not margin > 0
-        entry += 1
     return count
 
 

@@ -3,10 +3,7 @@
 from covey.kernels.distance.metric import Metric, canonical, in_range, reduced_between, root, square
 from covey.kernels.jit import Array, kernel, widen
 from covey.kernels.kmeans.sums import weight_of
-from covey.kernels.simd.access import (
-    at,
-    put,
-)
+from covey.kernels.simd.access import at, put
 
 
 @kernel
@@ -14,8 +11,7 @@ def measure(
     metric: Metric,
     rows: Array,
     weights: Array,
-    start: int,
-    stop: int,
+    span: tuple[int, ...],
     centers: Array,
     labels: Array,
     scale: float,
@@ -27,7 +23,7 @@ def measure(
 
     They go to lengths[row], unless that is empty, and by weight to totals[label].
     """
-    for row in range(start, stop):
+    for row in range(span[0], span[1]):
         label = widen(at(labels, row))
         reduced = reduced_between(metric, rows, row, centers, label, scale)
         if in_range(reduced):

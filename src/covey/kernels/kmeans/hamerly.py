@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.kernels.distance.metric import canonical, gauge, in_range, reduced_between
+from covey.kernels.distance.metric import gauge, reduced_between
 from covey.kernels.distance.packing import pack, stage
 from covey.kernels.distance.screen import Screen, at_least, at_most, cutoff
 from covey.kernels.distance.tile import sizes_of, tile_from
 from covey.kernels.jit import Array, helper, inline, kernel, widen
+from covey.kernels.kmeans.settling import UNDECIDED, Verdict, challenge
 from covey.kernels.simd.access import aligned, at, load, look_up, prefetch, put, store, store_whole
 from covey.kernels.simd.vector import (
     LANES,
@@ -33,11 +34,6 @@ ROUND_UP = np.float32(1 + 2**-22)
 
 _CHUNK = 4096
 BEYOND = 2.0**124  # more than any screened gauge, but finite, so that it can be taken from inf
-_NEAR_TIE = 1e-8  # far above the rounding of float64 sums, in any order
-
-# The nearest centre so far, whether another is as near, and its reduced distance.
-Verdict = tuple[int, bool, float]
-UNDECIDED = (-1, False, math.inf)
 
 
 class Workspace(NamedTuple):
@@ -60,7 +56,7 @@ def workspace(k: int, width: int) -> Workspace:
 
 
 @inline
-def gauge_above(screen: Screen, a: Array, i: int, b: Array, j: int) -> float:
+def _gauge_above(screen: Screen, a: Array, i: int, b: Array, j: int) -> float:
     """An upper bound, all but exact, on the gauge from a[i] to b[j]."""
     reduced = reduced_between(screen.metric, a, i, b, j, screen.scale)
     bound: float = gauge(screen.metric, reduced + screen.floor) * ROUND_UP
@@ -83,7 +79,7 @@ def move_centers(
         went = 0.0
         if cell < end:
             stage(screen, new, center, staged, center)
-            went = gauge_above(screen, old, center, new, center) if len(old) else BEYOND
+            went = _gauge_above(screen, old, center, new, center) if len(old) else BEYOND
         put(drift, center, went)
 
 
@@ -226,28 +222,11 @@ def _deliver(
 def _settle(
     screen: Screen, rows: Array, row: int, centers: Array, space: Workspace, lane: int
 ) -> Verdict:
-    """The nearest of the centres that the screen left open."""
+    """The nearest of the centres that the screen left open; -1 if the frame cannot hold the row."""
     verdict = UNDECIDED
+    if not at(space.panels, rows.shape[1] * LANES + lane) < math.inf:
+        return verdict
     for center in range(len(centers)):
         if at(space.screened, center * LANES + lane) <= at(space.results, 2 * LANES + lane):
             verdict = challenge(screen, rows, row, centers, center, verdict)
     return verdict
-
-
-@inline
-def challenge(
-    screen: Screen, rows: Array, row: int, centers: Array, center: int, verdict: Verdict
-) -> Verdict:
-    """The verdict after one more centre. Only a near-tie needs the slow, canonical distance."""
-    label, _, best = verdict
-    reduced = reduced_between(screen.metric, rows, row, centers, center, screen.scale)
-    if label < 0 or (in_range(best) and reduced < best * (1 - _NEAR_TIE)):
-        return center, False, reduced
-    if in_range(reduced) and best < reduced * (1 - _NEAR_TIE):
-        return verdict
-    lead = 0.0
-    for rival in (label, center):
-        lead = canonical(screen.metric.p, rows, row, centers, rival) - lead
-    if lead > 0:
-        return verdict
-    return (center, False, reduced) if lead < 0 else (minimum(label, center), True, best)

@@ -6,10 +6,10 @@ though another cluster would suit it better.
 
 from covey.kernels.distance.metric import reduced_between
 from covey.kernels.distance.screen import Screen
-from covey.kernels.jit import Array, inline, kernel, widen
+from covey.kernels.jit import Array, kernel, widen
 from covey.kernels.kmeans.sorted_rows import Bounds
 from covey.kernels.kmeans.sums import weight_of
-from covey.kernels.simd.access import at, prefetch, put
+from covey.kernels.simd.access import at, fetch_row, put
 from covey.kernels.simd.vector import minimum
 
 
@@ -47,19 +47,15 @@ def confirm(
     """Make in turn the moves that still gain. Returns the gain, in the frame's units."""
     width, gain = rows.shape[1], 0.0
     for move in range(len(moves)):
-        row, target, coming = (
-            moves[move, 0],
-            moves[move, 1],
-            moves[minimum(move + 1, len(moves) - 1), 0],
-        )
-        for column in range(0, width, 16):
-            prefetch(rows, coming * width + column)
+        row, target = moves[move, 0], moves[move, 1]
+        fetch_row(rows, moves[minimum(move + 1, len(moves) - 1), 0])
         source, weight = widen(at(labels, row)), weight_of(weights, row)
         here, there = at(mass, source), at(mass, target)
         if source == target or not 0 < weight < here * (1 - 1e-6):
             continue
-        saving = _cost(screen, rows, row, means, source) * here / (here - weight)
-        price = _cost(screen, rows, row, means, target) * there / (there + weight)
+        staying = reduced_between(screen.metric, rows, row, means, source, screen.scale)
+        going = reduced_between(screen.metric, rows, row, means, target, screen.scale)
+        saving, price = staying * here / (here - weight), going * there / (there + weight)
         if price < saving * (1 - 1e-9):
             gain += (saving - price) * weight
             put(labels, row, target)
@@ -71,8 +67,3 @@ def confirm(
                     gap = at(rows, row * width + column) - mean
                     put(means, cluster * width + column, mean + step * gap)
     return gain
-
-
-@inline
-def _cost(screen: Screen, rows: Array, row: int, means: Array, cluster: int) -> float:
-    return reduced_between(screen.metric, rows, row, means, cluster, screen.scale)

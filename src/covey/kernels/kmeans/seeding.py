@@ -10,7 +10,7 @@ from typing import NamedTuple
 from covey.kernels.distance.metric import reduced_between, square, ungauge
 from covey.kernels.distance.packing import stage
 from covey.kernels.distance.screen import Screen
-from covey.kernels.distance.tile import sizes_of, tile, tile_from
+from covey.kernels.distance.tile import sizes_of, tile_from
 from covey.kernels.jit import Array, helper, inline, kernel
 from covey.kernels.simd.access import at, load, put, store
 from covey.kernels.simd.vector import LANES, Vector, fma, lowest_bit, minimum, splat, total, where
@@ -129,7 +129,7 @@ def _adopt(
     screen: Screen, cover: Coverage, step: Step, seed: int, panel: int, lanes: Array
 ) -> None:
     place, slot = panel * LANES, len(cover.left)
-    reduced = tile(screen.metric, cover.panels, panel, step.staged, slot, slot, slot, slot)[0]
+    reduced = tile_from(screen.metric, cover.panels, panel, step.staged, slot, slot + 1)[0]
     known = load(cover.squared, place)
     squared = _nearer(screen, cover, step, slot, panel, reduced, known, lanes)
     won = squared < known

@@ -6,9 +6,7 @@ import numpy as np
 
 from covey.kernels.jit import Array, Number
 from covey.kernels.simd.access import aligned
-from covey.kernels.simd.vector import (
-    LANES,
-)
+from covey.kernels.simd.vector import LANES
 
 
 class Sorted(NamedTuple):

@@ -6,21 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.kernels.jit import Array, Number, inline, kernel, widen
-from covey.kernels.simd.access import (
-    at,
-    load_some,
-    put,
-    store_some,
-)
-from covey.kernels.simd.vector import (
-    DOUBLES,
-    exact_fma,
-    lowest_bit,
-    maximum,
-    minimum,
-    splat,
-    total,
-)
+from covey.kernels.simd.access import at, load_some, put, store_some
+from covey.kernels.simd.vector import DOUBLES, exact_fma, lowest_bit, maximum, minimum, splat, total
 
 _STRIDE = 64
 DWARFED = 2.0**-40  # a sum that is left with this share of a row may be mostly rounding

@@ -13,7 +13,7 @@ import numpy as np
 from covey.kernels.distance.metric import reduced_between
 from covey.kernels.distance.packing import stage
 from covey.kernels.distance.screen import Screen
-from covey.kernels.distance.tile import tile
+from covey.kernels.distance.tile import fetching_tile, four_of
 from covey.kernels.jit import Array, helper, inline, kernel
 from covey.kernels.kmeans.seeding import draw
 from covey.kernels.simd.access import at, load, put, store
@@ -167,10 +167,8 @@ def _sweep_panel(
     own = target = splat(now.labels, 0.0)
     own_mass, cheapest = splat(now.labels, 2.0), splat(now.labels, math.inf)
     for entry in range(0, count, 4):
-        a, b = at(rivals, entry), at(rivals, minimum(entry + 1, count - 1))
-        c, d = at(rivals, minimum(entry + 2, count - 1)), at(rivals, minimum(entry + 3, count - 1))
-        current = entry
-        for squared in tile(screen.metric, search.panels, panel, now.staged, a, b, c, d):
+        current, picks = entry, four_of(rivals, entry, count)
+        for squared in fetching_tile(screen.metric, search.panels, panel, now.staged, picks, None):
             cluster = at(rivals, minimum(current, count - 1))
             current += 1
             mass, members = at(now.mass, cluster), labels == cluster

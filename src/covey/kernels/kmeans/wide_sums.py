@@ -15,20 +15,8 @@ from covey.kernels.kmeans.sums import (
     take_mean,
     weight_of,
 )
-from covey.kernels.simd.access import (
-    at,
-    load,
-    load_doubles,
-    prefetch,
-    put,
-    store,
-)
-from covey.kernels.simd.vector import (
-    DOUBLES,
-    absolute,
-    maximum,
-    minimum,
-)
+from covey.kernels.simd.access import at, load, load_doubles, prefetch, put, store
+from covey.kernels.simd.vector import DOUBLES, absolute, maximum, minimum
 
 
 class Moves(NamedTuple):

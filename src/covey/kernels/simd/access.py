@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from covey.kernels import CHECKED
-from covey.kernels.jit import intrinsic
+from covey.kernels.jit import Array, inline, intrinsic
 from covey.kernels.simd.vector import INT32, INT64, VectorType, convert, spread, vector_of
 
 
@@ -185,3 +185,10 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
         builder.call(function, [pointer, INT32(0), INT32(3), INT32(1)])
 
     return types.void(array, types.int64), lower
+
+
+@inline
+def fetch_row(rows: Array, row: int) -> None:
+    width = rows.shape[1]
+    for cell in range(row * width, (row + 1) * width, 64 // rows.itemsize):
+        prefetch(rows, cell)

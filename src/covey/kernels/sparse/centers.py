@@ -6,16 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.kernels.jit import Array, inline, kernel, widen
+from covey.kernels.kmeans.sums import added
 from covey.kernels.simd.access import at, load, prefetch, put, store
-from covey.kernels.simd.vector import (
-    LANES,
-    exact_fma,
-    fma,
-    least,
-    lowest_bit,
-    minimum,
-    splat,
-)
+from covey.kernels.simd.vector import LANES, exact_fma, fma, least, lowest_bit, minimum, splat
 from covey.kernels.sparse.rows import CANCELLED, Csr, exact_square
 
 _ROUNDING = 2.0**-24
@@ -135,11 +128,11 @@ def take_means(
         for member in range(at(members.starts, cluster), at(members.starts, cluster + 1)):
             row = at(members.rows, member)
             weight = at(members.weights, row)
-            total, error = _added(total, error, weight, 1.0)
+            total, error, _ = added(total, error, weight, 1.0)
             for entry in range(at(rows.starts, row), at(rows.starts, row + 1) * (weight > 0)):
                 column = widen(at(rows.columns, entry))
                 high, low = at(sums, 2 * column), at(sums, 2 * column + 1)
-                high, low = _added(high, low, weight, at(rows.values, entry))
+                high, low, _ = added(high, low, weight, at(rows.values, entry))
                 put(sums, 2 * column, high)
                 put(sums, 2 * column + 1, low)
                 put(used, column >> 6, at(used, column >> 6) | 1 << (column & 63))
@@ -161,15 +154,6 @@ def take_means(
         put(ends, cluster, place)
         put(means.squares, cluster, square)
         put(mass, cluster, total + error)
-
-
-@inline
-def _added(high: float, low: float, weight: float, value: float) -> tuple[float, float]:
-    part = weight * value
-    rounded = high + part
-    share = rounded - high
-    lost = (high - (rounded - share)) + (part - share) + exact_fma(weight, value, -part)
-    return rounded, low + lost
 
 
 @kernel

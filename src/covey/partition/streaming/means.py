@@ -28,7 +28,7 @@ class RunningMeans(ABC):
     @property
     @abstractmethod
     def centers(self) -> Floats:
-        """The means, or under a spherical distance their directions."""
+        """A copy of the means, or under a spherical distance of their directions."""
 
     @abstractmethod
     def absorb(self, batch: Batch, workers: Workers) -> float:
@@ -56,11 +56,11 @@ class DenseMeans(RunningMeans):
 
     @property
     def centers(self) -> Floats:
-        return frozen(self._state.centers)
+        return np.array(self._state.centers)
 
     def absorb(self, batch: Batch, workers: Workers) -> float:
         rows, weights = frozen(batch.rows), frozen(batch.weights)
-        state, centers = self._state, self.centers
+        state, centers = self._state, frozen(self._state.centers)
         screen, (k, width) = self._screen_for(batch), centers.shape
         labels, margins = np.zeros(len(rows), np.int32), np.zeros(len(rows), np.float32)
         losses, rises = np.zeros(k, np.float32), np.zeros(k)
@@ -90,7 +90,7 @@ class DenseMeans(RunningMeans):
         fits = low <= batch.low and batch.high <= high
         if screen is not None and fits and screen.origin.dtype == batch.rows.dtype:
             return screen
-        centers, dtype = self.centers, batch.rows.dtype
+        centers, dtype = frozen(self._state.centers), batch.rows.dtype
         low, high = min(batch.low, float(centers.min())), max(batch.high, float(centers.max()))
         most, spare = float(np.finfo(dtype).max), (high - low) * _SPARE_RANGE / 2
         self._range = low - spare, high + spare
@@ -122,7 +122,8 @@ class SparseMeans(RunningMeans):
         k, labels = len(self.mass), self._nearest(batch.rows, workers)
         added = np.bincount(labels, weights, k)
         if (first := (added > 0) & (self.mass == 0)).any():
-            self._sums[:, first] = self._squares[first] = 0
+            self._sums *= ~first
+            self._squares[first] = 0
         explained = self._squares / self._divisors
 
         entries = np.diff(starts)

@@ -1,21 +1,25 @@
 """Short searches for better centres, on the few rows that a stream holds."""
 
+from typing import Any
+
 import numpy as np
 
 from covey.distances import EUCLIDEAN, Distance
-from covey.errors import TooFewRows
+from covey.partition import sparse_search
 from covey.partition.breathing import merge_closest, split_worst
-from covey.partition.fit import KMeansMethod
 from covey.partition.lloyd import lloyd
 from covey.partition.problem import Problem
 from covey.partition.seeding import seed_centers
+from covey.partition.sparse import SparseProblem
 from covey.partition.streaming.batch import Batch
 from covey.points import HeldPoints, Workers
 from covey.points.arrays import Floats, is_sparse
 from covey.points.center_rule import NearestCenter
 from covey.points.shard import Recipe, distinct_rows
+from covey.points.sparse_points import SparsePoints
 
 _MANY_COLUMNS = 64
+_REGROUPINGS = 4  # of sparse rows. More only fit these first few rows better, and not the rest.
 
 # Shares of the cost. A breath that gains this much is worth another; and one after random seeds,
 # which any breath improves, shows that they missed whole groups.
@@ -29,12 +33,13 @@ def first_centers(
 
     Seeding misses some groups and serves others twice, so draw spare seeds and merge the closest.
     """
+    random = np.random.default_rng(seed)
     if is_sparse(held.rows):
-        return _searched(held, k, KMeansMethod(distance, effort=tries, seed=seed), workers)
-    problem, random = _problem(held, distance, workers), np.random.default_rng(seed)
+        return _searched(held, k, distance, tries, random, workers)
+    problem = _problem(held, distance, workers)
     distinct = distinct_rows(problem.shard, k + _spare(k))
     if len(distinct) <= k:
-        return _repeated(distinct, k)
+        return distinct[np.arange(k) % len(distinct)].astype(np.float64)
     found = [_from_seeds(problem, len(distinct), k, random) for _ in range(tries)]
     return found[0] if tries == 1 else min(found, key=problem.cost)
 
@@ -98,14 +103,20 @@ def _merged(problem: Problem, centers: Floats, k: int, rounds: int = 1) -> Float
     return problem.distance.project(merge_closest(problem, lloyd(problem, centers, rounds), k))
 
 
-def _searched(held: Batch, k: int, method: KMeansMethod, workers: Workers) -> Floats:
+def _searched(
+    held: Batch,
+    k: int,
+    distance: Distance,
+    tries: int,
+    random: np.random.Generator,
+    workers: Workers,
+) -> Floats:
     """Sparse rows are all but equally far apart, so seeds alone are of no use."""
-    try:
-        fit = method.sweep(held.rows, [k], held.each_weight, workers.quiet())[0]
-    except TooFewRows as few:
-        return _repeated(_searched(held, few.distinct, method, workers), k)
-    return fit.centers
-
-
-def _repeated(rows: Floats, k: int) -> Floats:
-    return rows[np.arange(k) % len(rows)].astype(np.float64)
+    points = SparsePoints(held.rows, held.each_weight, workers.quiet())
+    problem = SparseProblem.of(points, distance, "mean")
+    found: Any = sparse_search.search(
+        problem, points.count_distinct(k), tries, random, _REGROUPINGS
+    )
+    found = problem.recenter(found, problem.tally(found))  # which restarts any that is empty
+    by_column: Floats = found[np.arange(k) % len(found)].to_scipy().toarray(order="F")
+    return by_column

@@ -170,8 +170,7 @@ class Stream:
         if self._surprised():
             summary = [self._held.summary] if self._held.summary else []
             held = Batch.joined(summary + self._held.batches)
-            centers = running.centers.copy()
-            centers = review.better_centers(held, centers, self.distance, seed, workers)
+            centers = review.better_centers(held, running.centers, self.distance, seed, workers)
             self._replay(held, centers, workers)
         elif self.seen >= epoch.end:
             share = epoch.share_to_keep(running, self.seen, self.error / self.mass)

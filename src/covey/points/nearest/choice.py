@@ -1,15 +1,21 @@
 """Which tracker, and which screen, suit some rows and centres."""
 
+from typing import Any
+
 import numpy as np
 
 from covey.errors import CoveyError
 from covey.kernels.distance.screen import Screen, close_up, grain
-from covey.points.arrays import Floats, Integers
-from covey.points.nearest.elkan import Elkan
+from covey.points.arrays import Floats, Integers, as_weights, frozen
+from covey.points.nearest.at_once import label_coarsely
+from covey.points.nearest.elkan import WORTH_SKETCHES_AT_ONCE, Elkan
 from covey.points.nearest.tracker import Hamerly, Tracker
 from covey.points.shard import Shard, middle_of
+from covey.points.source import screen_for
+from covey.points.workers import Workers
 
 _FEW_ROWS = 2048
+_ORDINARY = 1e30  # any row that the frame of such centres holds is in range
 
 
 def _around(screen: Screen, centers: Floats) -> Screen:
@@ -43,3 +49,30 @@ def track(
     if is_large(count, k, width):
         return Elkan(shard, screen, centers, room, guess)
     return Hamerly(shard, screen, centers)
+
+
+def screen_of_centers(centers: Floats, dtype: Any) -> Screen | None:
+    """A Euclidean screen for `label_unchecked`; None if it would not suit these centres."""
+    low, high = float(centers.min()), float(centers.max())
+    if not (low < high and max(-low, high) < _ORDINARY and centers.size <= WORTH_SKETCHES_AT_ONCE):
+        return None
+    screen = screen_for(2.0, [(middle_of(centers).astype(dtype), low, high)])
+    # A row past the horizon is settled among all the centres, before a square can overflow.
+    return screen._replace(horizon=2.0**60) if _around(screen, centers) is screen else None
+
+
+def label_unchecked(
+    rows: Floats, screen: Screen, centers: Floats, workers: Workers
+) -> Integers | None:
+    """The labels of rows whose range is not known, since finding it is a pass of its own.
+
+    None if a row is not finite, or too far for the frame, or if `track` has a quicker way.
+    """
+    shard = Shard(frozen(rows), as_weights(None, len(rows)), 0, -np.inf, np.inf, workers)
+    if not is_large(len(rows), *centers.shape):
+        labels = Hamerly(shard, screen, centers).labels
+    elif found := label_coarsely(shard, screen, centers):
+        labels = found[0]
+    else:
+        return None
+    return labels if labels.min() >= 0 else None

@@ -13,17 +13,17 @@ from covey.kernels.kmeans import elkan
 from covey.kernels.kmeans.sorted_rows import Bounds, Centers, Sorted, workspace
 from covey.kernels.simd.access import aligned
 from covey.kernels.simd.vector import LANES
-from covey.points.arrays import Floats, Integers, frozen
-from covey.points.nearest.coarse import label_coarsely
+from covey.points.arrays import Floats, Integers, by_label, frozen
+from covey.points.nearest.at_once import label_by_peaks, label_coarsely
 from covey.points.nearest.tracker import Hamerly, Tracker, row_cost
 from covey.points.pairs import packed, staged
 from covey.points.shard import Shard, middle_of
 from covey.points.sketch import Axes, Sketched, sketches_of
 
 # With fewer values in all the centres than the first, sketches cost more than they save. Up to the
-# second, so they do in a single pass, if that can be made in 8 bits.
+# second, so they do if there is to be just one pass, if that can be made in 8 bits.
 _WORTH_SKETCHES = 2**16
-_WORTH_SKETCHES_AT_ONCE = 2**18
+WORTH_SKETCHES_AT_ONCE = 2**18
 
 _NO_PANELS = np.empty((0, 0, LANES), np.float32)
 
@@ -32,7 +32,8 @@ class Elkan(Tracker):
     """A bound for each panel of nearby rows and each centre.
 
     Sorting needs rough labels. Without a guess or sketches to give those, the first pass meets
-    every pair and keeps nothing, and the rows are sorted if a second is asked for.
+    every pair and keeps nothing, and the rows are sorted if a second is asked for, unless their
+    peaks serve better.
     """
 
     sorted: Sorted
@@ -51,17 +52,15 @@ class Elkan(Tracker):
             self._sort(shard, centers, guess.copy(), self._sketches(shard, centers), numbered=True)
             self.follow(shard, centers)
             return
-        at_once = centers.size <= _WORTH_SKETCHES_AT_ONCE
-        found = label_coarsely(shard, screen, centers) if at_once else None
+        just_once = not room and centers.size <= WORTH_SKETCHES_AT_ONCE
+        found = label_coarsely(shard, screen, centers) if just_once else None
         if not found and (sketched := self._sketches(shard, centers)):
-            guide = sketched.axes.sketch(frozen(centers), self.workers).astype(np.float64)
-            small = replace(shard, rows=sketched.rows)
-            self._sort(shard, centers, Hamerly(small, sketched.axes.screen, guide).labels, sketched)
+            self._sort(shard, centers, _by_sketches(shard, centers, sketched), sketched)
             self.follow(shard, centers)
             return
-        if not found and not at_once:
+        if not just_once:
             found = label_coarsely(shard, screen, centers)
-        if not found:
+        if not (found := found or label_by_peaks(shard, screen, centers)):
             plain = Hamerly(shard, screen, centers)
             found = plain.labels, plain.ties
         self.centers, (self.labels, self.ties) = frozen(centers), found
@@ -70,6 +69,9 @@ class Elkan(Tracker):
         self, shard: Shard, centers: Floats, then: Callable[[int], None] | None = None
     ) -> None:
         if not self.spans:
+            if found := label_by_peaks(shard, self.screen, centers):
+                self.centers, (self.labels[:], self.ties) = frozen(centers), found
+                return
             self._sort(shard, centers, self.labels, self._sketches(shard, centers))
             self.centers = frozen(centers[:0])
         super().follow(shard, centers, then)
@@ -94,7 +96,7 @@ class Elkan(Tracker):
         if sketched:
             guide = self._guide = sketched.axes.sketch(frozen(centers), self.workers)
         rank = np.arange(k) if numbered else np.argsort(_by_neighborhood(guide))
-        order = np.argsort(rank.astype(np.min_scalar_type(k)).take(labels), kind="stable")
+        order = by_label(rank.take(labels), k)
         if sketched:
             self._axes = sketched.axes
             sketch_panels = packed(self._axes.screen, sketched.rows, order, self.workers)
@@ -113,7 +115,8 @@ class Elkan(Tracker):
         margins = aligned((-(-panels // span), len(self.drift)), np.float32)
         margins[:, :k], margins[:, k:] = 0, np.inf
         owner, rival, ratio, upper = aligned((4, panels * LANES), np.float32)
-        owner[:count], owner[count:], upper[:] = self.labels[order], self.labels[order[-1]], 0
+        owner[:count], owner[count:] = labels[order], labels[order[-1]]
+        rival[:], ratio[:], upper[:] = owner, np.inf, 0
         self.bounds = Bounds(
             owner=owner,
             rival=rival,
@@ -160,6 +163,13 @@ class Elkan(Tracker):
             return int(bounds.ties[start * bounds.span : stop * bounds.span].sum())
 
         return assign
+
+
+def _by_sketches(shard: Shard, centers: Floats, sketched: Sketched) -> Integers:
+    """Rough labels. They only sort the rows, so a screen that claims no error spares settling."""
+    guide = sketched.axes.sketch(frozen(centers), shard.workers).astype(np.float64)
+    hasty = sketched.axes.screen._replace(stretch=1.001, blur=0.0, cancellation=0.0)
+    return Hamerly(replace(shard, rows=sketched.rows), hasty, guide).labels
 
 
 def _by_neighborhood(centers: Floats) -> Integers:

@@ -124,7 +124,10 @@ def test_standard_input_and_an_ascii_terminal():
     ("arguments", "unneeded"),
     [
         (["kmeans", "--help"], {"numpy", "polars", "numba", "rich", "matplotlib"}),
-        (["kmeans", "Iris.csv", "-k", "3"], {"matplotlib", "dask", "pandas", "sklearn", "rich"}),
+        (
+            ["kmeans", "Iris.csv", "-k", "3"],
+            {"matplotlib", "dask", "pandas", "sklearn", "rich", "clevercsv", "python_calamine"},
+        ),
     ],
 )
 def test_a_run_loads_only_what_it_needs(examples, arguments, unneeded):

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from covey.analysis.dataset import Dataset
 from covey.analysis.folders.listing import parquet_files
-from covey.analysis.folders.parts import Parts
-from covey.analysis.folders.scheduler import connected
 from covey.analysis.options import Options
 from covey.progress import Progress
 from covey.tables import ReadOptions, Schema, read_distances, read_table
+
+if TYPE_CHECKING:
+    from covey.analysis.folders.parts import Parts
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,14 @@ class Input:
     scheduler: str | None = None
     like: Schema | None = None  # a model's columns, in place of those that would be found
 
-    def parts(self) -> Parts | None:
+    def parts(self) -> "Parts | None":
         """The files for Dask's workers; None for one file to be read here."""
         files = parquet_files(*self.names, always=self.scheduler is not None)
-        return None if files is None else Parts.of(files, self.read, self.like)
+        if files is None:
+            return None
+        from covey.analysis.folders.parts import Parts
+
+        return Parts.of(files, self.read, self.like)
 
 
 @contextmanager
@@ -41,6 +47,7 @@ def open_dataset(
         yield Dataset.of(table, options, given.read)
         return
     from covey.analysis.folders.dataset import FolderDataset
+    from covey.analysis.folders.scheduler import connected
 
     with connected(given.scheduler, options.threads):
         yield FolderDataset.of_parts(parts, options, given.read, progress)

@@ -14,7 +14,6 @@ from covey.tables.grid import Grid, as_text
 from covey.tables.levels import in_order, tidied
 from covey.tables.names import find_names, tidy_names
 from covey.tables.reading.assembling import array_table, grid_table
-from covey.tables.reading.formats.triangle import read_triangle
 from covey.tables.reading.options import ReadOptions
 from covey.tables.reading.reader import Data, format_of, open_grid, opened
 from covey.tables.reading.reshaping import named_rows
@@ -31,6 +30,8 @@ def read_distances(data: Data, options: ReadOptions | None = None) -> Table:
     options = replace(options, footer=options.footer or 0)  # a triangle's last rows are short
     source = opened(data)
     if isinstance(source, Source) and format_of(source) == "text":
+        from covey.tables.reading.formats.triangle import read_triangle
+
         options = replace(options, encoding=options.encoding or source.find_encoding())
         if triangle := read_triangle(source, options):
             grid = Grid(source.name, "text", (), path=source.path)

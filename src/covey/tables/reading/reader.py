@@ -13,12 +13,10 @@ from covey.progress import Progress, as_progress
 from covey.tables.grid import LINE, Format, Grid
 from covey.tables.reading.assembling import array_table, grid_table
 from covey.tables.reading.checks import check_no_totals, check_weights, counts_its_rows
-from covey.tables.reading.formats import arrays, frames
+from covey.tables.reading.formats import arrays
 from covey.tables.reading.formats.arff import is_arff, read_arff
 from covey.tables.reading.formats.columnar import read_arrow, read_json
 from covey.tables.reading.formats.delimited import read_delimited
-from covey.tables.reading.formats.parquet import ParquetFile
-from covey.tables.reading.formats.sparse_arff import read_sparse_arff
 from covey.tables.reading.options import ReadOptions, in_python
 from covey.tables.reading.reshaping import matched, transposed
 from covey.tables.reading.source import Source
@@ -123,7 +121,9 @@ def opened(data: Data) -> "Source | Data":
 def open_grid(source: "Source | Data", options: ReadOptions) -> arrays.Opened:
     """The cells; and for a matrix of numbers, which needs no reading, the matrix as well."""
     if not isinstance(source, Source):
-        return frames.in_memory(source)
+        from covey.tables.reading.formats.frames import in_memory
+
+        return in_memory(source)
     format, array = format_of(source), None
     if format == "workbook":
         from covey.tables.reading.formats.workbook import read_workbook
@@ -134,10 +134,14 @@ def open_grid(source: "Source | Data", options: ReadOptions) -> arrays.Opened:
     elif format in ("npy", "npz"):
         grid, array = arrays.read_npy(source) if format == "npy" else arrays.read_npz(source)
     elif format == "parquet":
+        from covey.tables.reading.formats.parquet import ParquetFile
+
         grid = ParquetFile.at(source).grid()
     elif format == "arrow":
         grid = read_arrow(source)
     elif is_arff(source, encoding := options.encoding or source.find_encoding()):
+        from covey.tables.reading.formats.sparse_arff import read_sparse_arff
+
         sparse = None if options.categories else read_sparse_arff(source, encoding)
         grid, array = sparse or (read_arff(source, encoding), None)
     else:

@@ -6,7 +6,6 @@ A hidden ledger in the output folder notes who wrote each file. It holds no path
 import hashlib
 import json
 import os
-import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +41,7 @@ class Claim:
         force: bool = False,
     ) -> "Claim":
         """None among the `inputs` is a pipe, which never counts as the same input twice."""
-        marks = [_fingerprint(Path(path)) if path else secrets.token_hex() for path in inputs]
+        marks = [_fingerprint(Path(path)) if path else os.urandom(16).hex() for path in inputs]
         return cls(folder, command, _digest(" ".join(marks).encode()), force)
 
     @property
@@ -97,7 +96,7 @@ class Claim:
 
 def _fingerprint(path: Path) -> str:
     if not path.is_file():
-        return secrets.token_hex()
+        return os.urandom(16).hex()
     status = path.stat()
     if status.st_size > _MOST_HASHED:
         return f"{status.st_size}@{status.st_mtime_ns}"

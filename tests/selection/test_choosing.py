@@ -2,8 +2,13 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 
 import covey
+from covey.distances import EUCLIDEAN
+from covey.points import Workers
+from covey.rows import load_rows
+from covey.scores.stability import narrowed
 
 ROUND = {"s1": 15, "s3": 15, "a1": 20, "a3": 50, "unbalance": 8, "r15": 15, "hepta": 7}
 NOISE = {
@@ -132,3 +137,10 @@ def test_the_table_of_wide_rows_holds_their_exact_silhouette(draw, metric):
     choice = covey.choose_k(rows, [7], metric=metric)
     expected = covey.silhouette(rows, choice.recommended.labels, metric=metric)
     assert choice.table[0].silhouette == pytest.approx(expected, abs=1e-12)
+
+
+def test_refits_of_very_wide_rows_keep_their_distances_and_their_copies():
+    rows = 1e6 + np.random.default_rng(0).normal(size=(20, 500))[[*range(20), 3, 3]]
+    turned = narrowed(load_rows(rows, EUCLIDEAN, Workers())).coordinates
+    assert turned.shape == (22, 22)
+    np.testing.assert_allclose(pdist(turned), pdist(rows), rtol=1e-12)

@@ -198,7 +198,7 @@ class Answer:
         """How much of each segment returns on half the rows; None where gaps settle that."""
         from covey.points import Workers
         from covey.rows import load_rows
-        from covey.scores.stability import on_halves
+        from covey.scores.stability import narrowed, on_halves
 
         if self.verdict == "separate" or self.k == 1:
             return None
@@ -207,7 +207,7 @@ class Answer:
         rows = load_rows(data.rows, clustering.distance, workers)
         weights = np.ones(len(rows)) if data.weights is None else np.asarray(data.weights)
         labels = np.asarray(clustering.labels)
-        return on_halves(rows, labels, clustering.method, weights, workers)
+        return on_halves(narrowed(rows), labels, clustering.method, weights, workers)
 
     @cached_property
     def model(self) -> Model:

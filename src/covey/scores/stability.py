@@ -7,10 +7,12 @@ from numpy.typing import ArrayLike
 
 from covey.clustering import Clustering, Method
 from covey.display import html_table
+from covey.distances import EUCLIDEAN
 from covey.errors import CoveyError, whole_number
 from covey.points import Progress, Workers
 from covey.points.arrays import Data, Floats, Integers, as_weights
-from covey.rows import Rows, load_rows
+from covey.points.shard import first_equal_rows, middle_of
+from covey.rows import Rows, load_rows, prepared_rows
 from covey.scores.agreement import adjusted_rand, cross_table
 from covey.scores.sample import per_cluster, stream
 
@@ -60,7 +62,20 @@ def stability(
     if len(rows) != len(labels):
         raise CoveyError(f"the clustering is of {len(labels):,} rows, not of these {len(rows):,}")
     weights = np.ones(len(rows)) if weights is None else as_weights(weights, len(rows))
-    return _resample(rows, labels, clustering.method, weights, random, workers, repeats=repeats)
+    method = clustering.method
+    return _resample(narrowed(rows), labels, method, weights, random, workers, repeats=repeats)
+
+
+def narrowed(rows: Rows) -> Rows:
+    """Rows with far more columns than rows, turned so that they need no more columns than that.
+
+    That keeps every Euclidean distance, so refits give the same clusters, many times sooner.
+    """
+    values = rows.coordinates
+    if values is None or rows.distance != EUCLIDEAN or values.shape[1] < 4 * len(values):
+        return rows
+    turned = np.transpose(np.linalg.qr((values - middle_of(values)).T, mode="r"))
+    return prepared_rows(turned[first_equal_rows(values)], EUCLIDEAN)
 
 
 def on_halves(

@@ -36,8 +36,8 @@ class Recommendation:
         gaps = f"They lie in {parts:,} separate groups" if nested else "They touch"
         if self.verdict == "stable":
             same = _NUMBERS[k - 2] if k <= FEW else "ones"
-            rest = f"{'and' if nested else 'but'} the same {same} return"
-            return f"{k:,} segments. {gaps}, {rest} when the rows are resampled."
+            rest = "and the same segments" if nested else f"but the same {same}"
+            return f"{k:,} segments. {gaps}, {rest} return when the rows are resampled."
         return (
             f"{k:,} segments. {gaps}, {'but' if nested else 'and'} their borders move when the "
             "rows are resampled."

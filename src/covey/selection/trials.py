@@ -11,8 +11,9 @@ import numpy as np
 from covey.clustering import Method
 from covey.points import Workers
 from covey.points.arrays import Integers
+from covey.rows import Rows
 from covey.scores.sample import Sample
-from covey.scores.stability import on_halves
+from covey.scores.stability import narrowed, on_halves
 from covey.selection.borders import Borders, Graph, Join, Texture
 from covey.selection.calibration import CALIBRATED, Calibration
 from covey.selection.cloud import Cloud
@@ -149,10 +150,14 @@ class Trials:
         if trial.k > most or trial.borders.shares.max() > 1 - LEAST_SHARE:
             return 0.0
         if trial.borders not in self._agreements:
-            rows, shares = self.sample.held, self.sample.shares
+            rows, shares = self._refitted, self.sample.shares
             halves = on_halves(rows, trial.labels, trial.method, shares, self.workers)
             self._agreements[trial.borders] = halves.agreement
         return self._agreements[trial.borders]
+
+    @cached_property
+    def _refitted(self) -> Rows:
+        return narrowed(self.sample.held)
 
     def stable(self, trial: Trial) -> bool:
         return self.agreement(trial) >= self.calibration.stable

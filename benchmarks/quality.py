@@ -37,6 +37,7 @@ TUNED_ON = {
 CLEAR = {"s1": 15, "s3": 15, "a1": 20, "a3": 50, "unbalance": 8, "r15": 15, "hepta": 7}
 CLEAR |= {"twodiamonds": 2, "spiral": 3, "chainlink": 2, "lsun": 3}
 NOISE_SHAPES = ((60, 2), (300, 2), (2000, 2), (150, 5), (8000, 5), (1000, 10), (300, 50))
+NOISE_SHAPES += ((100, 1000),)
 
 
 def score(labels: Any, *truths: Any) -> float:

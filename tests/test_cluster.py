@@ -55,6 +55,15 @@ def test_one_thin_place_does_not_hide_many_groups_that_overlap(k, apart, size, s
     assert agreement(covey.cluster(rows), truth) > 0.7
 
 
+def test_groups_that_differ_in_a_few_of_many_columns():
+    random = np.random.default_rng(0)
+    rows, truth = random.normal(size=(160, 3000)), np.arange(160) % 4 + 1
+    rows[:, :120] += 0.9 * random.normal(size=(4, 120))[truth - 1]
+    found = covey.cluster(rows)
+    assert (found.verdict, agreement(found, truth)) == ("separate", 1)
+    assert covey.choose_k(rows).recommended.k == 4
+
+
 def test_finer_segments_win_over_two_halves_that_are_no_steadier():
     rows, truth = drawn("kinds in two families")
     found = covey.cluster(rows)

@@ -11,6 +11,10 @@ from covey.rows import Rows
 from covey.scores.sample import stream, unit_of
 
 MOST_AXES = 48
+_FEW_AXES = 16  # if no more than these rise above the noise, the others are dropped
+_FEWEST_AXES = 8
+_STEPS = 4
+_MARGIN = 1.05  # in a finite table, the widest axis of noise passes the limit a little
 # Further out than this many times the usual distance, a row is simply far, and squares are safe.
 _FARTHEST = 1e60
 
@@ -40,15 +44,31 @@ def leading_axes(points: Floats) -> Floats:
 
 
 def _projected(points: Any) -> Floats:
-    """The rows on their leading principal axes, found by two steps of subspace iteration.
+    """The rows on their leading principal axes, found by subspace iteration.
 
     They may be sparse, so their mean is taken out of each product and not out of them.
     """
+    count, width = points.shape
     mean = np.asarray(points.mean(axis=0)).ravel()
-    axes = stream(0).standard_normal((points.shape[1], min(MOST_AXES, points.shape[1])))
-    for _ in range(2):
+    axes = stream(0).standard_normal((width, min(MOST_AXES, width)))
+    for _ in range(_STEPS):
         axes = np.linalg.qr(points.T @ (points @ axes - mean @ axes))[0]
-    return np.asarray(points @ axes - mean @ axes)
+    places = np.asarray(points @ axes - mean @ axes)
+    variances, turns = np.linalg.eigh(places.T @ places / count)
+    total = (points * points).sum() / count - mean @ mean
+    kept = _above_noise(variances, total, count, width)
+    return places @ turns[:, -max(kept, _FEWEST_AXES) :] if 0 < kept <= _FEW_AXES else places
+
+
+def _above_noise(variances: Floats, total: float, count: int, width: int) -> int:
+    """How many axes have more variance than any would if the columns were independent noise.
+
+    That limit is Marchenko and Pastur's (1967). A few such axes among thousands of columns, as of
+    genes, can hold clear groups, which the other axes would drown.
+    """
+    edge = _MARGIN * (1 + np.sqrt(width / count)) ** 2 / width
+    above = variances > edge * total
+    return int(np.count_nonzero(variances > edge * (total - variances[above].sum())))
 
 
 def _have_one_length(values: Any) -> bool:

@@ -7,6 +7,7 @@ from covey.distances import EUCLIDEAN
 from covey.points import Workers
 from covey.scores.sample import Sample
 from covey.selection.borders import Bar
+from covey.selection.modularity import Neighborhoods
 from covey.selection.trials import Trials
 
 
@@ -42,14 +43,15 @@ def test_the_contrast_is_that_of_inner_cuts_to_the_border():
     assert graph.borders(labels).contrasts.ravel() == pytest.approx(expected, abs=0.01)
 
 
-def test_modularity_is_newmans():
+def test_modularity_counts_neighbours_beyond_chance_and_copies_as_weight():
     rows = np.random.default_rng(0).normal(size=(200, 3))
-    labels, graph = np.digitize(rows[:, 0], [-1, 0.2]), graph_of(rows)
-    ties = np.zeros((200, 200))
-    np.put_along_axis(ties, graph.lists, 1, axis=1)
-    ties = (ties + ties.T) / (2 * ties.sum())
-    excess = ties - np.outer(ties.sum(axis=1), ties.sum(axis=0))
-    assert graph.modularity(labels) == pytest.approx(excess[labels[:, None] == labels].sum())
+    labels, times = np.digitize(rows[:, 0], [-1, 0.2]), np.arange(200) % 3 + 1
+    nearest = ((rows[:, None] - rows) ** 2).sum(axis=2).argsort(axis=1)[:, 1:13]
+    inside = np.average((labels[nearest] == labels[:, None]).mean(axis=1), weights=times)
+    expected = inside - ((np.bincount(labels, times) / times.sum()) ** 2).sum()
+    for picks, weights in ((np.arange(200), times * 1.0), (np.arange(200).repeat(times), None)):
+        near = Neighborhoods.of(Sample.of(rows[picks], weights, EUCLIDEAN), Workers())
+        assert near.modularity(labels[picks]) == pytest.approx(expected)
 
 
 def test_the_joins_share_out_the_entropy_of_the_labels():

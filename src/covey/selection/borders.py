@@ -155,17 +155,6 @@ class Graph:
         errors = self.texture.roughness / np.sqrt(numbers / most**2 + 0.1)
         return Borders(shares / shares.sum(), sides, contrasts, errors)
 
-    def modularity(self, labels: Integers) -> float:
-        """The share of the ties that stay within a cluster, less what chance gives (Newman 2006).
-
-        It rises with k until the clusters are too small to hold their own rows' neighbours.
-        """
-        own = labels[self.cloud.sources]
-        others = own.take(self.lists)
-        k = int(own.max()) + 1
-        shares = np.bincount(own) / own.size + np.bincount(others.ravel(), None, k) / others.size
-        return float(np.mean(others == own[:, None]) - shares @ shares / 4)
-
     def _ties(self, labels: Integers, floors: Floats, k: int) -> tuple[Floats, Floats]:
         """The ties within clusters, and the total between each two clusters."""
         ties, across = np.empty(self.lists.shape), np.zeros((k, k))

@@ -33,11 +33,11 @@ class Calibration:
     """What a tree must gain to be worth more than centres, which are the simpler account."""
     stable: float = 0.8
     """The least mean adjusted Rand index with refits on half the rows."""
-    firmness: float = 1.2
+    firmness: float = 1.4
     """What that index counts for in a choice of segments, where their modularity counts for 1."""
     gaps: float = 0.5
     """What the merit of their borders counts for there."""
-    segment_cost: float = 2.0
+    segment_cost: float = 2.5
     """In rows. Each segment is charged that share of the table, as a few rows agree by chance."""
     valley: float = 0.1
     """The merit, under k-means' bar, from which a tree's cut may serve as segments."""

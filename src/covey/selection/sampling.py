@@ -9,7 +9,7 @@ from covey.partition.coreset import summarize
 from covey.points import Points, Shard, Workers, as_points
 from covey.points.arrays import Data, Floats, Integers, as_weights, is_sparse, require_counted
 from covey.rows import Rows, load_rows
-from covey.scores.sample import Sample, per_cluster
+from covey.scores.sample import Sample, per_cluster, stream
 
 SAMPLED_ABOVE = 20_000
 SAMPLE_ROWS = 8_000
@@ -39,7 +39,13 @@ def sample_of(
     if points.count > max(SAMPLED_ABOVE, size):
         return _thinned(points, distance, size, random), points.count
     values, shares = map(np.concatenate, zip(*points.each(_counted), strict=True))
-    return Sample.of(values.astype(np.float64), shares, distance), points.count
+    return _in_own_order(Sample.of(values.astype(np.float64), shares, distance)), points.count
+
+
+def _in_own_order(sample: Sample) -> Sample:
+    """Sorted along a fixed line, so that the order of a file's rows has no say in any draw."""
+    line = stream(0).standard_normal(sample.rows.shape[1])
+    return sample.subset(np.argsort(sample.rows @ line, kind="stable"))
 
 
 def draw(whole: Sample, strata: Integers, random: np.random.Generator) -> tuple[Integers, Sample]:

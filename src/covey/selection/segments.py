@@ -97,4 +97,4 @@ class Segments:
         rule, many = self.trials.calibration, trial.k > self._most
         borders = rule.gaps * max(trial.lenient_merit if many else trial.merit(), 0)
         cost = rule.segment_cost * trial.k / self.trials.sample.count
-        return self.trials.graph.modularity(trial.labels) + borders - cost
+        return self.trials.neighborhoods.modularity(trial.labels) + borders - cost

@@ -17,6 +17,7 @@ from covey.scores.stability import narrowed, on_halves
 from covey.selection.borders import Borders, Graph, Join, Texture
 from covey.selection.calibration import CALIBRATED, Calibration
 from covey.selection.cloud import Cloud
+from covey.selection.modularity import Neighborhoods
 
 FEW = 8
 """The most segments that are offered where the rows do not ask for more."""
@@ -154,6 +155,10 @@ class Trials:
             halves = on_halves(rows, trial.labels, trial.method, shares, self.workers)
             self._agreements[trial.borders] = halves.agreement
         return self._agreements[trial.borders]
+
+    @cached_property
+    def neighborhoods(self) -> Neighborhoods:
+        return Neighborhoods.of(self.graph.cloud.sharp, self.workers.quiet())
 
     @cached_property
     def _refitted(self) -> Rows:

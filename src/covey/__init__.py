@@ -15,14 +15,19 @@ if TYPE_CHECKING:
     from covey.discovery import Found, cluster
     from covey.fitting import hac, kmeans
     from covey.fitting.choosing import choose_k, compare_norms
-    from covey.fitting.scoring import calinski_harabasz, davies_bouldin, row_scores, silhouette
+    from covey.fitting.scoring import (
+        calinski_harabasz,
+        davies_bouldin,
+        row_scores,
+        silhouette,
+        stability,
+    )
     from covey.hierarchy import Cut, Hierarchy
     from covey.partition import Partition
     from covey.profiles import Profiles, describe
     from covey.report.build import Report, build_report
     from covey.scores.agreement import adjusted_rand, cross_table
     from covey.scores.row_scores import RowScores
-    from covey.scores.stability import stability
     from covey.selection import Choice, choose_level, transfer_threshold
     from covey.tables import Model, Scaling, Table, load_model, read_table
 
@@ -68,10 +73,9 @@ _HOMES = {
     "discovery": "cluster Found",
     "fitting": "kmeans hac",
     "fitting.choosing": "choose_k compare_norms",
-    "fitting.scoring": "silhouette calinski_harabasz davies_bouldin row_scores",
+    "fitting.scoring": "silhouette calinski_harabasz davies_bouldin row_scores stability",
     "selection": "choose_level Choice transfer_threshold",
     "scores.agreement": "adjusted_rand cross_table",
-    "scores.stability": "stability",
     "tables": "read_table Table load_model Model Scaling",
     "scores.row_scores": "RowScores",
     "profiles": "describe Profiles",

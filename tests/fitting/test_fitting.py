@@ -114,6 +114,8 @@ def test_choosing_and_scoring_prepare_as_kmeans_does(customers, form):
         assert score(rows, fit.labels) == score(prepared, labels)
     widths = covey.row_scores(rows, fit.labels).silhouettes
     assert_array_equal(widths, [np.nan, *covey.row_scores(prepared, labels).silhouettes])
+    assert_array_equal(covey.row_scores(rows, fit).silhouettes, widths)
+    assert covey.stability(rows, fit, repeats=1).agreement == 1
     with pytest.raises(CoveyError, match="301 rows need 301 labels"):
         covey.silhouette(rows, labels)
 

@@ -247,3 +247,8 @@ def test_advice_on_a_frame_names_keywords():
 def test_a_long_run_of_digits_is_judged_in_one_pass(read):
     with pytest.raises(CoveyError, match="line 3, column 'a'"):
         read(f"a,b\n1,2\n{'9' * 100_000}!,3\n4,5\n")
+
+
+def test_a_time_that_no_clock_shows_is_no_date(read):
+    with pytest.raises(CoveyError, match=r"line 3.*is not a date"):
+        read(dated(["2020-01-05 10:00", "2020-01-05 25:61"]), columns="when")

@@ -211,3 +211,38 @@ def test_a_line_inside_a_quoted_cell_is_no_comment(read, text):
     table = read(f'x,post,y\n1,plain,2\n3,"{text}",4\n5,"a, b",6\n7,"{text}",8\n')
     assert table.values.tolist() == [[1, 2], [3, 4], [5, 6], [7, 8]]
     assert table.texts("post")[1] == text.replace('""', '"')
+
+
+EAST, WEST = "East,a,1.5,20,0.1\nEast,b,2,30,0.3\n", "West,a,4,10,0.2\nWest,b,7,50,0.4\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"{EAST}East Total,,3.5,50,0.2\n{WEST}West Total,,11,60,0.3\nGrand Total,,14.5,110,0.25\n",
+        f"{EAST},Subtotal,3.5,50,\n{WEST},Subtotal,11,60,\n",
+        f"Total,,14.5,110,0.25\n{EAST}{WEST}",
+    ],
+)
+def test_subtotals_are_left_out(read, body):
+    header = "region,shop,sales,visits,margin\n"
+    table = read(header + body)
+    assert table.texts("shop") == ["a", "b", "a", "b"]
+    assert table.values.tolist() == read(header + EAST + WEST).values.tolist()
+    assert "of totals" in table.notices[-1]
+    assert len(read(header + body, footer=0)) == body.count("\n")
+
+
+@pytest.mark.parametrize("row", ["Colgate Total,a,9,9,0.2\n", "North,a,3.5,50,0.4\n"])
+def test_a_name_alone_or_a_sum_alone_makes_no_subtotal(read, row):
+    assert len(read(f"region,shop,sales,visits,margin\n{EAST}{row}{WEST}")) == 5
+
+
+def test_a_row_that_is_marked_as_a_comment_is_told_of(read):
+    table = read(f"region,shop,sales,visits,margin\n{EAST}# checked\n# North,a,1,2,3\n{WEST}")
+    (notice,) = table.notices
+    assert (len(table), "on line 5 ('# North a 1 2 3')" in notice) == (4, True)
+
+
+def test_decimal_commas_between_spaces(read):
+    assert read("1,5 2,5\n3,5 4\n5,5 6,25\n").values.tolist() == [[1.5, 2.5], [3.5, 4], [5.5, 6.25]]

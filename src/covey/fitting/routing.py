@@ -36,8 +36,7 @@ class Route:
         """The engine checks every value anyway, so a frame is searched only once it is refused."""
         asked = (self.scale, self.skew, self.outliers, self.missing) != (None,) * 4
         preparation = Preparation(self.scale, self.missing or "estimate", self.skew, self.outliers)
-        if weights is None and is_table(data):
-            weights = data.weights
+        weights = weights_of(data, weights)
         if self.distance.given:
             preparation.under(self.distance)
             return work(Given(data, weights))
@@ -54,6 +53,11 @@ class Route:
         from covey.fitting.prepared import prepare
 
         return work(prepare(data, weights, preparation, self.distance, self.threads))
+
+
+def weights_of(data: Any, weights: ArrayLike | None) -> ArrayLike | None:
+    """The caller's weights, or else a table's own."""
+    return data.weights if weights is None and is_table(data) else weights
 
 
 def _only_numbers(frame: Any) -> bool:

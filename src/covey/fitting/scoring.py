@@ -3,17 +3,19 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from covey.clustering import Clustering
 from covey.distances import Distance, MetricName
 from covey.errors import CoveyError
 from covey.fitting.given import Given
-from covey.fitting.routing import Route
+from covey.fitting.routing import Route, weights_of
 from covey.points import Progress, Workers
-from covey.points.arrays import Data
+from covey.points.arrays import Data, as_weights
 from covey.preparation import Missing, Outliers, Scale, Skew
 from covey.scores import row_scores as by_row
+from covey.scores import stability as resampling
 from covey.scores.agreement import Labelling, encode
 from covey.scores.labelled import Labelled, Score
 
@@ -111,7 +113,7 @@ def row_scores(
         return found if given.kept is None else found.among(given.kept, given.count)
 
     if isinstance(clustering, Clustering):
-        return score(Given(X, None), clustering)
+        return score(*_as_fitted(X, clustering, None))
     route = Route(Distance.of(metric, p), threads)
     return route.run(lambda given: score(given, _of_kept(clustering, given)), X, None)
 
@@ -130,6 +132,47 @@ def _labelled(
         return Labelled.of(given.rows, own, route.distance, given.weights, workers)
 
     return route.run(load, X, weights)
+
+
+def stability(
+    X: Data,
+    clustering: Clustering,
+    *,
+    repeats: int = 10,
+    weights: ArrayLike | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | bool | None = None,
+) -> resampling.Stability:
+    """Cluster 80% of the rows of `X` afresh, `repeats` times, and compare with `clustering`.
+
+    A refit takes at most about 3,000 rows, drawn from every cluster.
+    """
+    given, clustering = _as_fitted(X, clustering, weights_of(X, weights))
+    return resampling.stability(
+        given.rows,
+        clustering,
+        repeats=repeats,
+        weights=given.weights,
+        seed=seed,
+        threads=threads,
+        progress=progress,
+    )
+
+
+def _as_fitted(
+    data: Any, clustering: Clustering, weights: ArrayLike | None
+) -> tuple[Given, Clustering]:
+    """The rows as the clustering prepared them, and its part for those that have no gaps left."""
+    if clustering.origin is None:
+        return Given(data, weights), clustering
+    rows, count = clustering.matched(data, "the rows"), len(clustering.labels)
+    measured = replace(clustering.measured, labels=clustering.labels)
+    if not isinstance(rows, np.ndarray) or len(rows) != count or not np.isnan(rows.min()):
+        return Given(rows, weights), measured
+    kept = np.flatnonzero(~np.isnan(rows).any(axis=1))
+    weights = None if weights is None else as_weights(weights, count)[kept]
+    return Given(rows[kept], weights, kept, count), replace(measured, labels=measured.labels[kept])
 
 
 def _of_kept(labels: Any, given: Given) -> Any:

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from covey.errors import CoveyError
-from covey.tables.grid import Grid
+from covey.tables.grid import LINE, Grid
 from covey.tables.reading.columns.survey import FileColumn
 from covey.tables.table import Table
 from covey.wording import quoted
+
+_TOTAL = r"(?i)\b(sub-?)?total[es]?\b|summe\b|\bgesamt"
+_SEARCHED_ROWS = 2000  # for the first subtotal
 
 
 def check_numbers(grid: Grid, columns: Sequence[FileColumn], first_line: int) -> None:
@@ -67,6 +71,34 @@ def check_no_totals(table: Table) -> None:
             f"{table.name}, {table.where(len(values) - 1)}: the last row is the sum of the others; "
             "leave it out with --footer 1, or keep it with --footer 0"
         )
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def lines_of_totals(table: Table) -> list[int]:
+    """Those of subtotals, and of a total above the data.
+
+    A name such as Colgate Total proves nothing, so the first such row must be a true sum too.
+    """
+    summed = [at for at, kind in enumerate(table.schema.kinds[:20]) if kind == "number"]
+    top = np.nan_to_num(table.values[:_SEARCHED_ROWS, summed])
+    if len(top) < 4 or not summed:
+        return []
+    sums = top.cumsum(axis=0) - top
+    sums[1] = 0  # which would only repeat the first row
+    if (top.argmax(axis=0) == 0).any():
+        sums[0] = [np.nansum(table.values[1:, at]) for at in summed]
+    agree = np.isclose(sums, top, rtol=1e-3, atol=0) & (top != 0)
+    proven = set(table.lines[: len(top)][2 * agree.sum(axis=1) >= len(summed)].tolist())
+    if not proven:
+        return []
+    titles = pl.col(*map(str, range(min(2, len(table.names))))).cast(pl.String)
+    named = pl.any_horizontal(titles.str.contains(_TOTAL))
+    lines: list[int] = []
+    for block in table.grid.blocks():
+        lines += block[LINE].filter(block.select(named).to_series()).to_list()
+        if block.height and block[LINE][-1] >= max(proven) and proven.isdisjoint(lines):
+            return []
+    return lines if 2 * len(lines) < len(table) else []  # or else the word names a kind of row
 
 
 def check_weights(table: Table) -> Table:

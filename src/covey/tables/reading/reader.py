@@ -12,7 +12,12 @@ from covey.errors import CoveyError
 from covey.progress import Progress, as_progress
 from covey.tables.grid import LINE, Format, Grid
 from covey.tables.reading.assembling import array_table, grid_table
-from covey.tables.reading.checks import check_no_totals, check_weights, counts_its_rows
+from covey.tables.reading.checks import (
+    check_no_totals,
+    check_weights,
+    counts_its_rows,
+    lines_of_totals,
+)
 from covey.tables.reading.formats import arrays
 from covey.tables.reading.formats.arff import is_arff, read_arff
 from covey.tables.reading.formats.columnar import read_arrow, read_json
@@ -81,8 +86,15 @@ def _read(
         return check_weights(array_table(grid, array, options, like))
     table = grid_table(grid, options, like, as_progress(progress))
     if options.skip is None and options.header is None and counts_its_rows(table):
-        table = _below_first_row(table, options, like)
+        line = int(table.lines[0])
+        told = f"line {line} counts the rows, and is skipped; if it is a row, use --skip {line - 1}"
+        grid = _without([line], grid, told)
+        table = grid_table(grid, options, like)
     if options.footer is None and grid.format in ("text", "workbook"):
+        if lines := lines_of_totals(table):
+            told = f"left out {counted(len(lines), 'row')} of totals, from {grid.unit} {lines[0]}"
+            grid = _without(lines, grid, f"{told}; to keep such rows, use --footer 0")
+            table = grid_table(grid, options, like)
         check_no_totals(table)
     return check_weights(table)
 
@@ -101,16 +113,13 @@ def _with_names(grid: Grid, names: Sequence[str] | str) -> Grid:
     return replace(grid, header=tuple(names))
 
 
-def _below_first_row(table: Table, options: ReadOptions, like: Schema | None) -> Table:
-    grid, line = table.grid, int(table.lines[0])
-    notice = f"line {line} counts the rows, and is skipped; if it is a row, use --skip {line - 1}"
-    below = replace(
+def _without(lines: list[int], grid: Grid, notice: str) -> Grid:
+    return replace(
         grid,
-        blocks=lambda: (block.filter(pl.col(LINE) > line) for block in grid.blocks()),
+        blocks=lambda: (block.filter(~pl.col(LINE).is_in(lines)) for block in grid.blocks()),
         typed_blocks=None,
         notices={**grid.notices, notice: None},
     )
-    return grid_table(below, options, like)
 
 
 def opened(data: Data) -> "Source | Data":

@@ -21,7 +21,8 @@ _ISO = re.compile(
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _PARTS = (
     r"^(?<a>\d{1,4}|[a-z]{3,9})[-/. ](?<b>\d{1,2}|[a-z]{3,9})(?:,?[-/. ](?<c>\d{1,4}))?"
-    r"(?:,?[t ] *(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d(?:\.\d+)?))? ?(?<half>[ap]m)?"
+    r"(?:,?[t ] *(?<hour>[01]?\d|2[0-4]):(?<minute>[0-5]\d)"
+    r"(?::(?<second>[0-6]\d(?:\.\d+)?))? ?(?<half>[ap]m)?"
     r" ?(?:z|utc|(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?)?)?$"
 )
 _SECONDS_A_DAY = 86_400

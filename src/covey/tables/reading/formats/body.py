@@ -10,6 +10,7 @@ from covey.tables.reading.formats.layout import JUDGED_COLUMNS
 from covey.tables.reading.formats.rows import COMMENT, Row, TableLayout, parted, shown
 
 _FOOTER_ROWS = 30
+_COMMENTED = "left out rows of numbers that are marked as comments"
 _END = re.compile(r"(?i)\W*(eof|(\w+_)?end(_\w+| of \w+)?)\W*")
 _TOTALS = frozenset(
     {"total", "totals", "grand total", "subtotal", "totale", "sum", "summe", "gesamt", "somme"}
@@ -30,7 +31,7 @@ def data_rows(
     held_rows = _FOOTER_ROWS + (footer or 0)
     held = None
     for block in blocks:
-        block = _without_filler(block, layout)
+        block = _without_filler(block, layout, unit, notices)
         if held is not None:
             if block.height > held_rows:
                 yield held
@@ -59,7 +60,9 @@ def _row(cells: Sequence[object]) -> Row:
     return Row(int(str(cells[-1])), [str(cell or "") for cell in cells[:-1]])
 
 
-def _without_filler(block: Block, layout: TableLayout) -> Block:
+def _without_filler(
+    block: Block, layout: TableLayout, unit: str, notices: dict[str, None]
+) -> Block:
     # The first cell rules out nearly every row, which spares a look at the others.
     first = block["0"]
     suspect = first.is_null()
@@ -73,8 +76,12 @@ def _without_filler(block: Block, layout: TableLayout) -> Block:
     joined = suspects.select(pl.concat_str(cells, separator="\x1f")).to_series()
     filler = joined.str.contains(r"^[\s\x1f]*$") | (joined == "\x1f".join(layout.header))
     marked = suspects.filter(joined.str.contains(rf"^\s*(?:{COMMENT}|#[^\x1f]*[\s\x1f]*$)"))
-    comments = [row.line for row in map(_row, marked.iter_rows()) if row.is_comment]
-    return block.filter(~pl.col(LINE).is_in([*suspects[LINE].filter(filler), *comments]))
+    comments = [row for row in map(_row, marked.iter_rows()) if row.is_comment]
+    for row in comments:
+        if layout.tally(row)["number"] and not any(_COMMENTED in each for each in notices):
+            notices[f"{_COMMENTED}, the first on {unit} {row.line} ({shown(row)})"] = None
+    lines = [*suspects[LINE].filter(filler), *(row.line for row in comments)]
+    return block.filter(~pl.col(LINE).is_in(lines))
 
 
 def _footer_length(tail: Sequence[Row], layout: TableLayout) -> int:

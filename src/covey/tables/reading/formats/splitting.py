@@ -15,6 +15,7 @@ from covey.tables.reading.numbers import kind_of
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 SNIFFED_LINES = 20
 _SNIFFED_CHARACTERS = 4_000
+_SPACED_DECIMALS = re.compile(r"-?\d++(?:,\d++)?(?: +-?\d++(?:,\d++)?)+")  # 1,5 2,25
 _WRAPPED = re.compile(r'(?m)^"((?:[^"\n]|"")*)"$')
 
 
@@ -150,7 +151,7 @@ def _plain_numbers(line: str) -> str:
     line = re.sub(r'"\[[^"]*\]"', "0", line)
     fields = re.split(r"([;\t|])", line[:_SNIFFED_CHARACTERS])
     if len(fields) == 1:
-        return fields[0]
+        return fields[0].replace(",", ".") if _SPACED_DECIMALS.fullmatch(line) else fields[0]
     return "".join("0" if kind_of(field) == "number" else field for field in fields)
 
 

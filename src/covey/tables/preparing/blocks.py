@@ -10,11 +10,12 @@ Doubles: TypeAlias = NDArray[np.float64]
 Places: TypeAlias = NDArray[np.intp]
 
 _BLOCK_CELLS = 2**17
+_FEWEST_ROWS = 32  # or merging the blocks of a wide table would cost more than reading them
 
 
 def spans(values: NDArray[Any]) -> Iterator[slice]:
     """Runs of rows that fit in the cache, so that a memory-mapped array is never copied whole."""
-    step = max(1, _BLOCK_CELLS // max(1, values.shape[1]))
+    step = max(_FEWEST_ROWS, _BLOCK_CELLS // max(1, values.shape[1]))
     return (slice(start, start + step) for start in range(0, len(values), step))
 
 

@@ -10,6 +10,8 @@ import pytest
 import scipy.sparse
 
 import covey
+from covey.distances import EUCLIDEAN
+from covey.partition import NearestCenter
 
 A = np.array([0, 1, 2, 10, 11, 12])[:, None]
 
@@ -148,3 +150,9 @@ def test_fits_from_several_threads(draw):
     rows = draw("blobs", 100_000, 4)
     with ThreadPoolExecutor(3) as pool:
         assert set(pool.map(_fit_on_threads, [rows] * 6)) == {_fit_on_threads(rows)}
+
+
+@pytest.mark.filterwarnings("error")
+def test_centres_in_float32_place_rows_without_a_warning():
+    rule = NearestCenter(np.array([[0], [1]], np.float32), EUCLIDEAN)
+    assert rule.labels([[0.9], [0.1]]).tolist() == [1, 0]

@@ -5,7 +5,7 @@ On sketches that takes time n log k, where k-means++ takes n k d, and Lloyd's lo
 
 import numpy as np
 
-from covey.kernels.kmeans.halves import Clusters, find_cuts
+from covey.kernels.kmeans.halves import Halves, find_cuts
 from covey.points import Workers
 from covey.points.arrays import Floats, Integers, Labels
 
@@ -13,12 +13,12 @@ from covey.points.arrays import Floats, Integers, Labels
 _PACE = 0.3
 
 
-def clusters_of(rows: Floats, order: Integers, sizes: Integers) -> Clusters:
+def clusters_of(rows: Floats, order: Integers, sizes: Integers) -> Halves:
     """Runs of `order`, of these sizes, whose cuts are not yet known."""
     k, stops = len(sizes), np.cumsum(sizes)
     means, far_sums = np.zeros((2, k, rows.shape[1]), rows.dtype)
     mass, far_mass, gains = np.zeros((3, k))
-    return Clusters(
+    return Halves(
         order=order,
         starts=stops - sizes,
         stops=stops,
@@ -35,7 +35,7 @@ def cut(
     rows: Floats,
     weights: Floats,
     scale: float,
-    clusters: Clusters,
+    clusters: Halves,
     picks: Integers,
     workers: Workers,
 ) -> None:

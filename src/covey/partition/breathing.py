@@ -43,9 +43,9 @@ def split_worst(
     problem: Problem, centers: Floats, count: int, random: np.random.Generator
 ) -> Floats:
     """Up to `count` more centres: the costliest clusters split, each towards a far row."""
-    shard, request = problem.shard, problem.request(centers)
-    lengths, costs = passes.lengths(shard, request, *problem.cost_units)
-    labels = passes.labels(shard, request)
+    shard, query = problem.shard, problem.query(centers)
+    lengths, costs = passes.lengths(shard, query, *problem.cost_units)
+    labels = passes.labels(shard, query)
     worst = np.argsort(-costs, kind="stable")[: min(count, max(np.count_nonzero(costs), 1))]
     if len(shard.weights):
         lengths *= shard.weights

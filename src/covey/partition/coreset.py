@@ -8,7 +8,7 @@ the best: a small far cluster then makes up enough of it to be drawn for certain
 import numpy as np
 
 from covey.partition import passes
-from covey.partition.passes import Request
+from covey.partition.passes import Query
 from covey.partition.problem import Problem
 from covey.partition.seeding import first_centers
 from covey.points import HeldPoints, Shard
@@ -32,13 +32,13 @@ def summarize(
         uniform = np.vstack(points.each(_uniform, min(size / 2 / points.count, 1), entropy))
         rough = first_centers(problem.on(uniform, None), k, random)
     while True:
-        request = problem.request(rough)._replace(room=0)
-        masses, costs = np.sum(points.each(_survey, request, *problem.cost_units), axis=0)
+        query = problem.query(rough)._replace(room=0)
+        masses, costs = np.sum(points.each(_survey, query, *problem.cost_units), axis=0)
         # Half the draws go by cost, and half evenly to the rough clusters.
         per_cost = size / 2 / costs.sum() if costs.any() else 0.0
         per_mass = size / 2 / np.count_nonzero(masses) / np.where(masses > 0, masses, np.inf)
         plan = (*problem.cost_units, per_cost, per_mass, entropy)
-        rows, weights = zip(*points.each(_draw, request, *plan), strict=True)
+        rows, weights = zip(*points.each(_draw, query, *plan), strict=True)
         summary = problem.on(np.vstack(rows), np.concatenate(weights))
         better = first_centers(summary, k, random)
         if not summary.cost(better) < summary.cost(rough) / 4:
@@ -53,17 +53,17 @@ def _uniform(shard: Shard, share: float, entropy: int) -> Floats:
     return shard.rows.take(np.sort(random.integers(count, size=int(share * count) + 1)), axis=0)
 
 
-def _survey(shard: Shard, request: Request, scale: float, squared: bool) -> tuple[Floats, Floats]:
+def _survey(shard: Shard, query: Query, scale: float, squared: bool) -> tuple[Floats, Floats]:
     """Each rough cluster's weight and cost."""
-    lengths, costs = passes.lengths(shard, request, scale, squared)
+    lengths, costs = passes.lengths(shard, query, scale, squared)
     shard.memo["lengths"] = lengths
     weights = shard.weights if len(shard.weights) else None
-    return np.bincount(passes.labels(shard, request), weights, len(costs)).astype(float), costs
+    return np.bincount(passes.labels(shard, query), weights, len(costs)).astype(float), costs
 
 
 def _draw(
     shard: Shard,
-    request: Request,
+    query: Query,
     scale: float,
     squared: bool,
     per_cost: float,
@@ -71,9 +71,9 @@ def _draw(
     entropy: int,
 ) -> tuple[Floats, Floats]:
     """One draw from each unit of the running sum of the rows' expected draws."""
-    labels = passes.labels(shard, request)
+    labels = passes.labels(shard, query)
     if (expected := shard.memo.pop("lengths", None)) is None:
-        expected = passes.lengths(shard, request, scale, squared)[0]
+        expected = passes.lengths(shard, query, scale, squared)[0]
     expected *= per_cost
     expected += per_mass.take(labels)
     running = np.cumsum(expected * shard.weights if len(shard.weights) else expected)

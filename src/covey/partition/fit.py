@@ -1,7 +1,7 @@
 """k-means from the caller's side: check the request, search, converge, and report."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -103,7 +103,7 @@ class KMeansMethod(Method):
         points = self._points(data, weights, workers)
         starts = _starts(init, k, points, self.distance)
         _within_reach(points, [len(starts)])
-        problem = self.problem(points, starts)
+        problem = replace(self.problem(points, starts), textbook=True)
         run = lloyd(problem, starts, self.iterations, until=until)
         return _finished(self.but(given_starts=True), problem, run)
 
@@ -152,7 +152,7 @@ def _searched(points: Points, ks: list[int], options: KMeansMethod) -> list[Part
     fits: list[Partition] = []
     find: Any = sparse_starts if isinstance(points, SparsePoints) else starts_for
     for start in find(options.problem(points), ks, options.effort, options.seed):
-        problem, slow = start.problem, start.cost * _NEGLIGIBLE
+        problem, slow = replace(start.problem, textbook=True), start.cost * _NEGLIGIBLE
         run = _converged(problem, start.centers, slow, options, summarized=start.sampled)
         fits.append(_largest_first(options, problem, run))
     return fits

@@ -14,12 +14,13 @@ from covey.points.pairs import to_partners
 from covey.points.workers import fixed_spans
 
 
-class Request(NamedTuple):
+class Query(NamedTuple):
     """The centres that a pass is about."""
 
     screen: Screen
     centers: Floats
     room: int  # bytes a row, for bounds
+    textbook: bool  # whether the means of a few rows must be rounded as the textbook's are
 
 
 class Tally(NamedTuple):
@@ -47,8 +48,8 @@ class Tally(NamedTuple):
         )
 
 
-def tracker_of(shard: Shard, request: Request, *, follow: bool = True) -> Tracker:
-    screen, centers, room = request
+def tracker_of(shard: Shard, query: Query, *, follow: bool = True) -> Tracker:
+    screen, centers, room, _ = query
     tracker: Tracker | None = shard.memo.get("tracker")
     if tracker is None or len(tracker.centers) != len(centers):
         del tracker
@@ -81,33 +82,32 @@ def _behind(tracker: Tracker, centers: Floats) -> bool:
     return differs or not np.array_equal(tracker.centers, centers)
 
 
-def labels(shard: Shard, request: Request) -> Integers:
-    return tracker_of(shard, request).labels.copy()
+def labels(shard: Shard, query: Query) -> Integers:
+    return tracker_of(shard, query).labels.copy()
 
 
-def tally(shard: Shard, request: Request) -> Tally:
-    tracker = tracker_of(shard, request, follow=False)
+def tally(shard: Shard, query: Query) -> Tally:
+    tracker = tracker_of(shard, query, follow=False)
     if "sums" not in shard.memo:
         shard.memo["sums"] = running_sums(shard, tracker)
     sums = shard.memo["sums"]
-    means, mass = sums.means(
-        shard, tracker, request.centers if _behind(tracker, request.centers) else None
-    )
+    centers = query.centers if _behind(tracker, query.centers) else None
+    means, mass = sums.means(shard, tracker, centers, query.textbook)
     return Tally(means, mass, sums.sizes, sums.fingerprint, tracker.ties)
 
 
-def errors(shard: Shard, request: Request, scale: float, squared: bool) -> Floats:
+def errors(shard: Shard, query: Query, scale: float, squared: bool) -> Floats:
     """Each cluster's weighted sum of its rows' distances, times `scale` and perhaps squared."""
-    return lengths(shard, request, scale, squared, keep=False)[1]
+    return lengths(shard, query, scale, squared, keep=False)[1]
 
 
 def lengths(
-    shard: Shard, request: Request, scale: float, squared: bool, keep: bool = True
+    shard: Shard, query: Query, scale: float, squared: bool, keep: bool = True
 ) -> tuple[Floats, Floats]:
     """Each row's distance to its centre, times `scale` and perhaps squared, and `errors`."""
-    tracker = tracker_of(shard, request)
+    tracker = tracker_of(shard, query)
     count, width = shard.rows.shape
-    metric, out = request.screen.metric, np.empty(count if keep else 0)
+    metric, out = query.screen.metric, np.empty(count if keep else 0)
     clusters = tracker.centers, tracker.labels
 
     def part(*span: int) -> Floats:
@@ -119,10 +119,10 @@ def lengths(
     return out, parts[0] if len(parts) == 1 else np.sum(parts, axis=0)
 
 
-def farthest(shard: Shard, request: Request, means: Floats, placed: Floats) -> tuple[float, Floats]:
+def farthest(shard: Shard, query: Query, means: Floats, placed: Floats) -> tuple[float, Floats]:
     """The row farthest from its new mean and from the centres just `placed`, and how far."""
-    own = tracker_of(shard, request).labels
-    p, workers = request.screen.metric.p, shard.workers
+    own = tracker_of(shard, query).labels
+    p, workers = query.screen.metric.p, shard.workers
     known_means, known, distances = shard.memo.get("farthest", (None, 0, None))
     if not 0 < known + 1 == len(placed) or not np.array_equal(known_means, means):
         known, distances = 0, to_partners(p, shard.rows, means, own, workers)

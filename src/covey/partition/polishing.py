@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.kernels.kmeans import hartigan
-from covey.kernels.kmeans.halves import Clusters
+from covey.kernels.kmeans.halves import Halves
 from covey.partition import passes
 from covey.partition.bisecting import clusters_of, cut
 from covey.partition.breathing import cheapest_pairs
@@ -34,7 +34,7 @@ class _Trades(NamedTuple):
     start: _Descent
     pairs: Integers  # (merges, 2)
     prices: Floats
-    clusters: Clusters
+    clusters: Halves
     scale: float
 
     @property
@@ -79,7 +79,7 @@ def polish(problem: Problem, centers: Floats, effort: int) -> Floats:
 
 
 def _tracker(problem: Problem, centers: Floats) -> Elkan:
-    tracker = passes.tracker_of(problem.shard, problem.request(centers))
+    tracker = passes.tracker_of(problem.shard, problem.query(centers))
     assert isinstance(tracker, Elkan)
     return tracker
 

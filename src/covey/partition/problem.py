@@ -9,7 +9,7 @@ from covey.distances import Distance
 from covey.kernels.distance.screen import Screen, close_up, grain
 from covey.partition import passes
 from covey.partition.medians import medians
-from covey.partition.passes import Request, Tally
+from covey.partition.passes import Query, Tally
 from covey.points import HeldPoints, Points, Shard, Workers
 from covey.points.arrays import Floats, Integers
 from covey.points.shard import Recipe, middle_of
@@ -25,6 +25,7 @@ class Problem:
     center: str
     screen: Screen
     weight_unit: float = 1.0  # the caller's weights, over those of `points`
+    textbook: bool = False  # a search has no use for its rounding, which sums every row each round
 
     @classmethod
     def of(
@@ -45,8 +46,8 @@ class Problem:
         workers = Workers(self.points.workers.threads)
         return replace(self, points=HeldPoints(rows, weights, Recipe(), workers))
 
-    def request(self, centers: Floats) -> Request:
-        return Request(self.screen, centers, self._room)
+    def query(self, centers: Floats) -> Query:
+        return Query(self.screen, centers, self._room, self.textbook)
 
     @cached_property
     def _room(self) -> int:
@@ -56,10 +57,10 @@ class Problem:
 
     def tally(self, centers: Floats) -> Tally:
         """Assign every row to its nearest centre."""
-        return reduce(Tally.joined, self.points.each(passes.tally, self.request(centers)))
+        return reduce(Tally.joined, self.points.each(passes.tally, self.query(centers)))
 
     def labels(self, centers: Floats) -> Integers:
-        parts = self.points.each(passes.labels, self.request(centers))
+        parts = self.points.each(passes.labels, self.query(centers))
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def dense(self, centers: Floats) -> Floats:
@@ -75,17 +76,17 @@ class Problem:
         """The centre of each cluster that `centers` made. An empty one restarts at a far row."""
         empty = tally.mass <= 0
         if self.center == "median":
-            updated = medians(self.shard, passes.labels(self.shard, self.request(centers)), centers)
+            updated = medians(self.shard, passes.labels(self.shard, self.query(centers)), centers)
         else:
             updated = tally.means
         if self.distance.spherical:
             updated = self.distance.project(updated)
             empty |= ~updated.any(axis=1)
         if np.count_nonzero(empty):
-            means, request, placed = updated, self.request(centers), updated[:0]
+            means, query, placed = updated, self.query(centers), updated[:0]
             updated = updated.copy()
             for cluster in np.flatnonzero(empty):
-                replies = self.points.each(passes.farthest, request, means, placed)
+                replies = self.points.each(passes.farthest, query, means, placed)
                 updated[cluster] = max(replies, key=lambda reply: reply[0])[1]
                 placed = np.vstack([placed, updated[cluster]])
         return np.asarray(updated)
@@ -103,7 +104,7 @@ class Problem:
         return float(self.costs(centers).sum())
 
     def _errors(self, centers: Floats, scale: float, squared: bool) -> Floats:
-        replies = self.points.each(passes.errors, self.request(centers), scale, squared)
+        replies = self.points.each(passes.errors, self.query(centers), scale, squared)
         return replies[0] if len(replies) == 1 else np.sum(replies, axis=0)
 
     def sees(self, cost: float) -> bool:
@@ -115,7 +116,7 @@ class Problem:
 
         Beside a no-data value of 1e38, a frame that holds every row shows the others as one point.
         """
-        replies = self.points.each(passes.farthest, self.request(centers), centers, centers[:0])
+        replies = self.points.each(passes.farthest, self.query(centers), centers, centers[:0])
         radius = max(distance for distance, _ in replies)
         if not 0 < radius * float(self.screen.scale) < grain(self.screen):
             return None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey.kernels.simd.access import aligned
-from covey.kernels.sparse.moves import Sums, move_rows
+from covey.kernels.sparse.moves import LineSums, move_rows
 from covey.partition.breathing import cheapest_pairs
 from covey.partition.search import Start
 from covey.partition.sparse import SparseProblem
@@ -98,7 +98,7 @@ def _descend(problem: SparseProblem, start: _Clusters) -> _Clusters:
     weights, mass, lines = frozen(problem.weights / unit), start.mass / unit, Lines(rows.width, k)
     lines.write(start.means, mass * rows.scale)
     squares = start.means.csr.squares * (mass * rows.scale) ** 2
-    sums = Sums(
+    sums = LineSums(
         lines=lines.values,
         squares=squares,
         mass=mass,

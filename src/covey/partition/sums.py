@@ -31,7 +31,7 @@ class RunningSums(ABC):
 
     @abstractmethod
     def means(
-        self, shard: Shard, tracker: Tracker, centers: Floats | None
+        self, shard: Shard, tracker: Tracker, centers: Floats | None, textbook: bool
     ) -> tuple[Floats, Floats]:
         """Each cluster's mean and mass, once the tracker has followed `centers`, if given."""
 
@@ -59,10 +59,10 @@ class ByRows(RunningSums):
             tracker.spans = self.spans
 
     def means(
-        self, shard: Shard, tracker: Tracker, centers: Floats | None
+        self, shard: Shard, tracker: Tracker, centers: Floats | None, textbook: bool
     ) -> tuple[Floats, Floats]:
         rows, weights, labels = shard.rows, shard.weights, tracker.labels
-        textbook = rows.size <= _TEXTBOOK_VALUES
+        textbook &= rows.size <= _TEXTBOOK_VALUES
 
         def update(part: int) -> None:
             start, stop = self.spans[part]
@@ -91,7 +91,7 @@ class ByClusters(RunningSums):
         self.last = np.zeros((k, shard.rows.shape[1])), np.zeros(k)
 
     def means(
-        self, shard: Shard, tracker: Tracker, centers: Floats | None
+        self, shard: Shard, tracker: Tracker, centers: Floats | None, textbook: bool
     ) -> tuple[Floats, Floats]:
         if centers is not None:
             tracker.follow(shard, centers)

@@ -30,7 +30,7 @@ def swap(problem: Problem, centers: Floats, patience: int, random: np.random.Gen
         return centers
     cost = problem.cost(centers)
     screen = _sharp_screen(problem, centers, cost / mass.sum())
-    labels = passes.labels(shard, problem.request(centers))
+    labels = passes.labels(shard, problem.query(centers))
     order = by_label(labels, k)
     rows = frozen(shard.rows.take(order, axis=0))
     count, width = rows.shape

@@ -56,9 +56,8 @@ class NearestCenter(Rule):
         super().__post_init__()
         if self.rows.ndim != 2 or not len(self.rows):
             raise CoveyError(f"the centres must be rows by columns, not of shape {self.rows.shape}")
-        check_range(
-            self.rows, self.rows.min(initial=0), self.rows.max(initial=0), 0, None, "the centres"
-        )
+        low, high = float(self.rows.min(initial=0)), float(self.rows.max(initial=0))
+        check_range(self.rows, low, high, 0, None, "the centres")
 
     def labels(self, data: Any, threads: int | None = None) -> Any:
         data, workers = self._matched(data), Workers.of(threads)

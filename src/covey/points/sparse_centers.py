@@ -5,7 +5,7 @@ import numpy as np
 from covey.kernels.simd.access import aligned
 from covey.kernels.simd.vector import LANES
 from covey.kernels.sparse import centers as kernels
-from covey.kernels.sparse.centers import Members, Table
+from covey.kernels.sparse.centers import ByCluster, DenseCenters
 from covey.kernels.sparse.rows import Csr
 from covey.points.arrays import Floats, Integers, Labels, by_label, frozen
 from covey.points.memory import require_memory
@@ -45,7 +45,7 @@ def nearest(
     """Each row's nearest centre, and how many rows have two."""
     lines, scale = lines or Lines(rows.width, len(centers)), min(rows.scale, centers.scale)
     lines.write(centers, np.full(len(centers), scale))
-    table = Table(lines.values, lines.padded(centers.csr.squares * scale**2, np.inf), scale)
+    table = DenseCenters(lines.values, lines.padded(centers.csr.squares * scale**2, np.inf), scale)
     labels = np.empty(len(rows), np.int32)
 
     def assign(start: int, stop: int) -> int:
@@ -55,10 +55,10 @@ def nearest(
     return labels, sum(workers.run(assign, rows.spans(workers, lines.depth + 16)))
 
 
-def _members(labels: Integers, k: int, weights: Floats | None) -> Members:
+def _members(labels: Integers, k: int, weights: Floats | None) -> ByCluster:
     starts = np.append(0, np.cumsum(np.bincount(labels, minlength=k)))
     weights = np.ones(len(labels)) if weights is None else weights
-    return Members(starts, by_label(labels, k), frozen(weights))
+    return ByCluster(starts, by_label(labels, k), frozen(weights))
 
 
 def _by_cluster(rows: Sparse, k: int, workers: Workers) -> list[tuple[int, int]]:

@@ -55,7 +55,7 @@ class Chebyshev(NamedTuple):
 
 
 class Whole(NamedTuple):
-    """A small whole p. The tuple's length, p - 2, is known to the compiler, which unrolls on it."""
+    """A small whole p. The tuple's length, p - 2, is a constant to the compiler."""
 
     p: float
     steps: tuple[int, ...]

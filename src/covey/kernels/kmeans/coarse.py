@@ -20,7 +20,7 @@ from covey.kernels.simd.vector import LANES, bit_count, fma, least, lowest_bit, 
 _CHUNK = 16  # rows
 
 
-class Centers(NamedTuple):
+class RoundedCenters(NamedTuple):
     rows: Array  # (k, d)
     panels: Array  # (panels, words, LANES)
     facts: Array  # (4, panels * LANES), with infinite sizes in the spare lanes
@@ -56,7 +56,7 @@ def assign(
     rows: Array,
     start: int,
     stop: int,
-    centers: Centers,
+    centers: RoundedCenters,
     labels: Array,
     space: Workspace,
 ) -> tuple[int, int]:
@@ -95,7 +95,7 @@ def assign(
 
 
 @inline
-def _screen(centers: Centers, panel: int, first: int, space: Workspace) -> None:
+def _screen(centers: RoundedCenters, panel: int, first: int, space: Workspace) -> None:
     cells, lane = centers.facts.shape[1], panel * LANES
     steps = load(centers.facts, STEP * cells + lane) * -2.0
     sizes = load(centers.facts, SIZE * cells + lane)
@@ -109,7 +109,9 @@ def _screen(centers: Centers, panel: int, first: int, space: Workspace) -> None:
 
 
 @inline
-def _leave_open(screen: Screen, centers: Centers, slot: int, space: Workspace) -> tuple[int, int]:
+def _leave_open(
+    screen: Screen, centers: RoundedCenters, slot: int, space: Workspace
+) -> tuple[int, int]:
     """Mark the centres that may be a row's nearest. Returns the likeliest, and their number.
 
     A row that the frame cannot hold gets -1.

@@ -15,7 +15,7 @@ from covey.kernels.jit import Array, helper, inline, kernel, widen
 from covey.kernels.kmeans.hamerly import BEYOND, ROUND_DOWN, ROUND_UP, not_positive
 from covey.kernels.kmeans.settling import UNDECIDED, challenge
 from covey.kernels.kmeans.sifting import rule_out_afar, sift
-from covey.kernels.kmeans.sorted_rows import Bounds, Centers, Sorted, Workspace
+from covey.kernels.kmeans.sorted_rows import Centers, PanelBounds, Sorted, Workspace
 from covey.kernels.simd.access import at, fetch_row, load, put, store
 from covey.kernels.simd.vector import (
     LANES,
@@ -39,7 +39,7 @@ def assign(
     rough: Screen,
     rows: Sorted,
     centers: Centers,
-    bounds: Bounds,
+    bounds: PanelBounds,
     start: int,
     stop: int,
     labels: Array,
@@ -64,7 +64,7 @@ def assign(
 
 @inline
 def _own_centers(
-    centers: Centers, bounds: Bounds, panel: int, space: Workspace
+    centers: Centers, bounds: PanelBounds, panel: int, space: Workspace
 ) -> tuple[int, bool]:
     """List the panel's labels. Returns the list's length, and whether their centres moved."""
     owners, left = load(bounds.owner, panel * LANES), (1 << LANES) - 1
@@ -87,7 +87,9 @@ def _own_centers(
 
 
 @helper
-def _age(centers: Centers, bounds: Bounds, block: int, growth: float, space: Workspace) -> bool:
+def _age(
+    centers: Centers, bounds: PanelBounds, block: int, growth: float, space: Workspace
+) -> bool:
     """Take the drift, and the growth of `upper`, off the margins. Is one that moved now open?"""
     cells, opened = len(space.margins), 0
     for cell in range(0, cells, LANES):
@@ -104,7 +106,7 @@ def _assign_panel(
     rough: Screen,
     rows: Sorted,
     centers: Centers,
-    bounds: Bounds,
+    bounds: PanelBounds,
     panel: int,
     own: int,
     labels: Array,
@@ -147,7 +149,7 @@ def _conclude(
     screen: Screen,
     rows: Sorted,
     centers: Centers,
-    bounds: Bounds,
+    bounds: PanelBounds,
     first: int,
     sizes: Vector,
     count: int,
@@ -233,7 +235,7 @@ def _settle(
     screen: Screen,
     rows: Sorted,
     centers: Centers,
-    bounds: Bounds,
+    bounds: PanelBounds,
     place: int,
     count: int,
     space: Workspace,

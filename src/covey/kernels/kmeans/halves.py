@@ -15,7 +15,7 @@ _SAMPLE = 128  # rows that find the direction of a cut
 _ROUNDS = 4
 
 
-class Clusters(NamedTuple):
+class Halves(NamedTuple):
     """Each cluster's rows are order[start:stop]. Its cut puts those of the far half last."""
 
     order: Array  # (n,)
@@ -31,7 +31,7 @@ class Clusters(NamedTuple):
 
 @kernel
 def find_cuts(
-    rows: Array, weights: Array, scale: Number, clusters: Clusters, picks: Array, normal: Array
+    rows: Array, weights: Array, scale: Number, clusters: Halves, picks: Array, normal: Array
 ) -> None:
     """Find the cuts of the clusters `picks`. `normal` is scratch for one row."""
     width = rows.shape[1]
@@ -90,7 +90,7 @@ def _sweep(
     rows: Array,
     weights: Array,
     scale: Number,
-    clusters: Clusters,
+    clusters: Halves,
     cluster: int,
     step: int,
     normal: Array,

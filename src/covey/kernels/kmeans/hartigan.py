@@ -7,7 +7,7 @@ though another cluster would suit it better.
 from covey.kernels.distance.metric import reduced_between
 from covey.kernels.distance.screen import Screen
 from covey.kernels.jit import Array, kernel, widen
-from covey.kernels.kmeans.sorted_rows import Bounds
+from covey.kernels.kmeans.sorted_rows import PanelBounds
 from covey.kernels.kmeans.sums import weight_of
 from covey.kernels.simd.access import at, fetch_row, put
 from covey.kernels.simd.vector import minimum
@@ -15,7 +15,7 @@ from covey.kernels.simd.vector import minimum
 
 @kernel
 def propose(
-    order: Array, weights: Array, bounds: Bounds, labels: Array, mass: Array, moves: Array
+    order: Array, weights: Array, bounds: PanelBounds, labels: Array, mass: Array, moves: Array
 ) -> int:
     """List in `moves`, (n, 2), the rows that may gain by a move, and where to. Returns how many.
 

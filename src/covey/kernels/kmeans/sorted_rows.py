@@ -27,7 +27,7 @@ class Centers(NamedTuple):
     drift: Array  # (k,) rounded up to whole vectors; 0 only for a centre that stayed
 
 
-class Bounds(NamedTuple):
+class PanelBounds(NamedTuple):
     owner: Array  # (panels * LANES,) each place's label, in float32
     rival: Array  # the next nearest centre, if that is within reach; else any, or its own
     ratio: Array  # its screened distance over the nearest's

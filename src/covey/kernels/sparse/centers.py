@@ -16,7 +16,7 @@ _UNDERFLOW = 1e-36
 _AHEAD = 16  # entries
 
 
-class Table(NamedTuple):
+class DenseCenters(NamedTuple):
     """The centres in float32, a line for each column, so that one entry meets all k at once."""
 
     lines: Array  # (d, k padded to whole vectors)
@@ -24,7 +24,7 @@ class Table(NamedTuple):
     scale: float  # of both, so that neither leaves the range of float32
 
 
-class Members(NamedTuple):
+class ByCluster(NamedTuple):
     starts: Array  # (k + 1,) where each cluster's begin
     rows: Array  # (n,) rising within a cluster
     weights: Array  # (n,) by row
@@ -68,7 +68,7 @@ def dot_products(rows: Csr, row: int, lines: Array, scale: float, dots: Array) -
 
 @kernel
 def assign(
-    rows: Csr, start: int, stop: int, centers: Csr, table: Table, dots: Array, labels: Array
+    rows: Csr, start: int, stop: int, centers: Csr, table: DenseCenters, dots: Array, labels: Array
 ) -> int:
     """Label each row with its nearest centre, the lowest among equals. Returns how many tied.
 
@@ -109,7 +109,7 @@ def assign(
 @kernel
 def take_means(
     rows: Csr,
-    members: Members,
+    members: ByCluster,
     start: int,
     stop: int,
     mass: Array,
@@ -158,7 +158,7 @@ def take_means(
 
 @kernel
 def own_squares(
-    rows: Csr, members: Members, start: int, stop: int, centers: Csr, spread: Array, out: Array
+    rows: Csr, members: ByCluster, start: int, stop: int, centers: Csr, spread: Array, out: Array
 ) -> None:
     """out[row] = its squared length to its centre. spread (d,) is zeros before and after."""
     for cluster in range(start, stop):

@@ -19,7 +19,7 @@ from covey.kernels.sparse.rows import Csr
 _SURE = 1e-5  # float32's sums drift, so a move must gain this share of what it shifts
 
 
-class Sums(NamedTuple):
+class LineSums(NamedTuple):
     """The clusters, in units that suit float32. All but `lines` and `sizes` are (k padded,)."""
 
     lines: Array  # (d, k padded) their sums, a line for each column
@@ -42,7 +42,7 @@ def _gain(spherical: bool, square: Number, mass: Number, rise: Number, weight: N
 
 
 @inline
-def _shift(rows: Csr, row: int, sums: Sums, cluster: int, weight: float, rise: float) -> None:
+def _shift(rows: Csr, row: int, sums: LineSums, cluster: int, weight: float, rise: float) -> None:
     lines = sums.lines
     for entry in range(at(rows.starts, row), at(rows.starts, row + 1)):
         cell = widen(at(rows.columns, entry)) * lines.shape[1] + cluster
@@ -60,7 +60,7 @@ def move_rows(
     start: int,
     stop: int,
     weights: Array,
-    sums: Sums,
+    sums: LineSums,
     scratch: Array,
     labels: Array,
     saved: Array,

@@ -27,7 +27,7 @@ _SURPRISING = 3  # times the usual error of a row
 
 
 @dataclass
-class Window:
+class Held:
     """The latest rows, and the clusters as they were before those."""
 
     summary: Batch | None = None
@@ -53,7 +53,7 @@ class Stream:
         self.started = False
         self._dtype: Any = None  # of dense rows
         self._sparse, self._weight_unit = False, 1.0
-        self._held, self._given = Window(), np.empty((0, 0))
+        self._held, self._given = Held(), np.empty((0, 0))
         self._means: RunningMeans | None = None
         self._epoch: Epoch | None = None
         self._faded = np.zeros(self.k)  # mass that no longer holds a mean back, but still counts
@@ -89,7 +89,7 @@ class Stream:
             means = running.means.astype(self._dtype)
             mass = running.mass + self._faded
             summary = Batch(means, mass, float(means.min()), float(means.max()))
-        self._held, self._calm = Window(summary, self.error), (self.seen, self.mass, self.error)
+        self._held, self._calm = Held(summary, self.error), (self.seen, self.mass, self.error)
 
     def checked(self, data: Any, weights: Floats | None, workers: Workers) -> Batch:
         """The rows in the form of the first batch, or in float64 if they are the first in that."""

@@ -67,7 +67,7 @@ def _after_trial(
     return labels, sum(ties for ties, _ in counts)
 
 
-def _rounded(screen: Screen, centers: Floats) -> coarse.Centers:
+def _rounded(screen: Screen, centers: Floats) -> coarse.RoundedCenters:
     k, width = centers.shape
     framed, panels = coarse.workspace(1, width).framed, -(-k // LANES)
     codes = np.zeros((panels * LANES, len(framed)), np.int8)
@@ -76,7 +76,7 @@ def _rounded(screen: Screen, centers: Floats) -> coarse.Centers:
     facts[octets.SIZE, k:] = np.inf
     words = (codes.view(np.uint32) ^ 0x80808080)[:, : -(-width // 4)]  # raises each byte by 128
     lengths = np.sqrt(facts[octets.SIZE]) + facts[octets.SLIP]
-    return coarse.Centers(centers, _in_panels(words.view(np.float32)), facts, lengths)
+    return coarse.RoundedCenters(centers, _in_panels(words.view(np.float32)), facts, lengths)
 
 
 def _in_panels(cells: Floats) -> Floats:

@@ -10,7 +10,7 @@ from covey.kernels.distance.packing import panel_depth
 from covey.kernels.distance.screen import Screen
 from covey.kernels.distance.sketch import WIDTH
 from covey.kernels.kmeans import elkan
-from covey.kernels.kmeans.sorted_rows import Bounds, Centers, Sorted, workspace
+from covey.kernels.kmeans.sorted_rows import Centers, PanelBounds, Sorted, workspace
 from covey.kernels.simd.access import aligned
 from covey.kernels.simd.vector import LANES
 from covey.points.arrays import Floats, Integers, by_label, frozen
@@ -37,7 +37,7 @@ class Elkan(Tracker):
     """
 
     sorted: Sorted
-    bounds: Bounds
+    bounds: PanelBounds
 
     def __init__(
         self, shard: Shard, screen: Screen, centers: Floats, room: int, guess: Integers | None
@@ -117,7 +117,7 @@ class Elkan(Tracker):
         owner, rival, ratio, upper = aligned((4, panels * LANES), np.float32)
         owner[:count], owner[count:] = labels[order], labels[order[-1]]
         rival[:], ratio[:], upper[:] = owner, np.inf, 0
-        self.bounds = Bounds(
+        self.bounds = PanelBounds(
             owner=owner,
             rival=rival,
             ratio=ratio,

@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.cluster import hierarchy
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn import cluster as theirs
 from sklearn.feature_extraction.image import grid_to_graph
@@ -140,3 +141,9 @@ def test_neighbouring_pixels_are_pooled():
         for kind in (FeatureAgglomeration, theirs.FeatureAgglomeration)
     )
     assert covey.adjusted_rand(ours.labels_, peer.labels_) == 1
+
+
+def test_sparse_rows_are_taken_under_any_name_of_the_euclidean_distance(iris):
+    dense = AgglomerativeClustering(3, linkage="single").fit(iris)
+    found = AgglomerativeClustering(3, linkage="single", metric="minkowski").fit(csr_array(iris))
+    np.testing.assert_array_equal(found.labels_, dense.labels_)

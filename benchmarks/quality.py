@@ -207,7 +207,7 @@ def business() -> Table:
     table = Table(
         "Finding the groups: business tables",
         "With no options. Agreement is the least adjusted Rand index between two of six answers: "
-        "on seeds 0 to 5, and, since the resampling takes no seed, on six orders of the rows.",
+        "on seeds 0 to 5, and on six orders of the rows.",
         *("Table", "k", "Verdict", "Smallest segment", "Agreement: seeds", "orders"),
     )
     usable = []

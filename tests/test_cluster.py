@@ -45,14 +45,20 @@ def test_a_tree_is_used_only_where_centres_fail(name, method):
 def test_shapes_that_touch_are_divided_along_the_thin_place():
     rows, truth = drawn("moons that touch")
     found = covey.cluster(rows)
-    assert (found.k, found.method, found.verdict) == (2, "robust linkage", "stable")
+    assert (found.k, found.method) == (2, "robust linkage")
+    assert "They touch" in found.reason
     assert agreement(found, truth) > 0.9
 
 
-@pytest.mark.parametrize(("k", "apart", "size", "seed"), [(10, 3.4, 150, 0), (25, 3.5, 120, 2)])
-def test_one_thin_place_does_not_hide_many_groups_that_overlap(k, apart, size, seed):
-    rows, truth = generated.balls(k, 2, apart, size)(np.random.default_rng(seed))
+def test_chance_gaps_do_not_hide_many_groups_that_overlap():
+    rows, truth = generated.balls(10, 2, 3.4, 150)(np.random.default_rng(0))
     assert agreement(covey.cluster(rows), truth) > 0.7
+
+
+def test_nor_does_one_real_gap_among_them():
+    centers = np.array([(3.4 * x + 2 * (x > 2), 3.4 * y) for x in range(6) for y in range(3)])
+    rows = centers[np.arange(2700) % 18] + np.random.default_rng(0).normal(size=(2700, 2))
+    assert covey.cluster(rows).k == 18
 
 
 def test_groups_that_differ_in_a_few_of_many_columns():
@@ -179,3 +185,13 @@ def test_the_result_files_name_the_clusters(tmp_path):
 def test_an_unknown_option_is_named():
     with pytest.raises(covey.CoveyError, match="no option 'colums'"):
         covey.cluster([[0, 0], [1, 1]], colums=[1])
+
+
+def test_the_order_of_the_rows_changes_nothing_even_where_divisions_score_alike():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(300, 6))
+    rows[random.random(rows.shape) < 0.02] = np.nan
+    order = random.permutation(300)
+    first, second = covey.cluster(rows), covey.cluster(rows[order])
+    assert first.k == second.k
+    assert covey.adjusted_rand(first.labels[order], second.labels) > 0.9

@@ -18,6 +18,8 @@ from covey.points.sketch import LEAST_COLUMNS
 
 # Up to this many rows swaps are so cheap that they need no help, and less has to be compiled.
 _SWAPS_ALONE = 256
+# Nor do they with so few centres, and so many rows times centres: they try nearly every trade.
+_FEW, _FEW_WORK = 8, 24_000
 _MANY = 200  # centres, from which polishing ends as low as breathing, in a fifth of the time
 _SWAP_WORK = 3e8
 _RESTART_WORK = 1e5
@@ -80,7 +82,7 @@ def search(
         if large:
             return polish(problem, centers, effort)
         centers = descend(problem, centers, cost).centers
-        if not euclidean or count > _SWAPS_ALONE:
+        if not (euclidean and (count <= _SWAPS_ALONE or (k <= _FEW and count * k <= _FEW_WORK))):
             centers = breathe(problem, centers, min(max(5, k // 8), k), random)
         if euclidean:
             patience = min(30 + 15 * k, _SWAP_WORK / trial_work(problem, k))

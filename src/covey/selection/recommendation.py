@@ -67,7 +67,8 @@ def recommend(trials: Trials, ks: Sequence[int] | None = None) -> Recommendation
 
 def _best_bordered(trials: Trials, divisions: Sequence[Trial]) -> Trial | None:
     """The trial with the most merit; None if that comes only from the shape of its cells."""
-    credible = [each for each in divisions if trials.seen or each.proven or not each.seeking]
+    # In many columns a tree nearly always finds some knots of rows to split off.
+    credible = [each for each in divisions if trials.seen or each.separate or not each.seeking]
     best = max(credible, key=Trial.merit, default=divisions[0])
     if best.separate and best.balanced:
         # Where the other gaps are empty, a doubtful one is more likely a thin place in a group.
@@ -78,7 +79,11 @@ def _best_bordered(trials: Trials, divisions: Sequence[Trial]) -> Trial | None:
     if not (best.seeking or best.plain or trials.stable(best)):
         return None
     # Where there are many groups for certain, faint borders are likely to be real too.
-    return max((each for each in divisions if each.proven), key=lambda each: each.lenient_merit)
+    return max(
+        (each for each in credible if each.proven),
+        default=best,
+        key=lambda each: each.lenient_merit,
+    )
 
 
 def _along_valleys(trials: Trials, segments: Trial, divisions: Sequence[Trial]) -> Trial:
@@ -86,8 +91,9 @@ def _along_valleys(trials: Trials, segments: Trial, divisions: Sequence[Trial]) 
     least = max(trials.calibration.valley, segments.lenient_merit)
     cuts = (each for each in divisions if each.seeking and each.merit_at_its_k > least)
     even = (each for each in cuts if each.borders.shares.min() >= _VALLEY_SHARE)
-    steadiest = max(even, key=trials.agreement, default=segments)
-    return steadiest if trials.agreement(steadiest) >= _VALLEY_AGREEMENT else segments
+    simplest = sorted(even, key=lambda each: (each.k, -each.merit_at_its_k))
+    steady = (each for each in simplest if trials.agreement(each) >= _VALLEY_AGREEMENT)
+    return next(steady, segments)
 
 
 def _segmented(trials: Trials, trial: Trial, groups: int) -> Recommendation:
@@ -97,8 +103,14 @@ def _segmented(trials: Trials, trial: Trial, groups: int) -> Recommendation:
 def _best_at(trial: Trial, divisions: Sequence[Trial]) -> Trial:
     """Of the trials with its k, the one with the best borders, if those are at least faint.
 
-    A faint border is too little reason to split off a sliver.
+    A faint border is too little reason to split off a sliver, and no border is reason enough to
+    leave most of many clusters' rows in one.
     """
     faint = (each for each in divisions if each.k == trial.k and each.faint)
-    rivals = (each for each in faint if each.balanced or each.proven)
+    most = trial.borders.shares.max() + 0.5
+    rivals = (
+        each
+        for each in faint
+        if (each.balanced or each.proven) and each.borders.shares.max() < most
+    )
     return max([trial, *rivals], key=lambda each: each.merit_at_its_k)

@@ -33,6 +33,9 @@ class Donors:
     @classmethod
     def of(cls, sample: Doubles, owners: Places) -> "Donors":
         """`sample` is prepared but for its gaps. `owners` gives each column's source column."""
+        # Sorted along a fixed line, so that no estimate depends on the order of rows or columns.
+        line = np.random.default_rng(0).standard_normal(sample.shape[1])
+        sample = sample[np.argsort(np.sort(np.nan_to_num(sample)) @ line, kind="stable")]
         spread = Spread.of(sample[:: -(-len(sample) // _POOL)])
         largest = spread.deviation.max() or 1.0
         unit = largest * np.sqrt(np.bincount(owners, (spread.deviation / largest) ** 2))[owners]

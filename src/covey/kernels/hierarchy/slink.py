@@ -9,6 +9,7 @@ from typing import NamedTuple
 from covey.kernels.hierarchy.edges import pair_of, precedes
 from covey.kernels.jit import Array, kernel
 from covey.kernels.simd.access import at, put
+from covey.kernels.simd.vector import choose, minimum
 
 
 class Pointers(NamedTuple):
@@ -41,9 +42,11 @@ def slink(block: Array, first: int, tree: Pointers) -> None:
                 put(pairs, row, pair)
                 put(parents, row, new)
                 length, pair = held, held_pair
-            if precedes(length, pair, at(block, cells + parent), at(offers, parent)):
-                put(block, cells + parent, length)
-                put(offers, parent, pair)
+            # No branch could predict this test.
+            offered, offer = at(block, cells + parent), at(offers, parent)
+            better = (length < offered) | ((length == offered) & (pair < offer))
+            put(block, cells + parent, minimum(length, offered))
+            put(offers, parent, choose(better, pair, offer))
         for row in range(new):
             parent = at(parents, row)
             if precedes(at(lengths, parent), at(pairs, parent), at(lengths, row), at(pairs, row)):

@@ -24,11 +24,9 @@ from covey.kernels.hierarchy.walk import (
     Reach,
     Tree,
     Workspace,
-    after_four,
     descend,
     first_four,
     gate,
-    least_of,
     take_queries,
     to_box,
 )
@@ -133,11 +131,7 @@ def _screen_leaf(
     reach = Reach(base, slope, judge.marks, base, judge.marks[:0])
     passed = gate(metric, tree, leaf, reach, space)[0]
     while passed:
-        four = first_four(tree, start, passed, space)
-        if not least_of(four) < _limit(judge.ranges, 4 * leaf + 1, base, slope):
-            passed = after_four(passed)
-            continue
-        for reduced in four:
+        for reduced in first_four(tree, start, passed, space):
             place = start + lowest_bit(passed)
             if passed and reduced < _limit(judge.marks, place, base, slope):
                 itself = load(table, _PLACES * lanes) == place

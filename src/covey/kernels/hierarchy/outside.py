@@ -20,11 +20,9 @@ from covey.kernels.hierarchy.walk import (
     Reach,
     Tree,
     Workspace,
-    after_four,
     descend,
     first_four,
     gate,
-    least_of,
     take_queries,
     to_box,
 )
@@ -67,7 +65,7 @@ def search_outside(
             owner = at(targets.component_ranges, 2 * node)
             uniform = owner == at(targets.component_ranges, 2 * node + 1)
             inside = components == owner if uniform else 0
-            wanting = apart = present & ~inside
+            wanting = present & ~inside
             if not wanting:
                 continue
             reduced = where(inside, math.inf, to_box(metric, panels, tree.boxes, node))
@@ -87,13 +85,7 @@ def search_outside(
             passed, gated = gate(metric, tree, first, reach, space)
             nearest = minimum(nearest, gated)
             while passed:
-                four = first_four(tree, first * lanes, passed, space)
-                if uniform:
-                    reduced = where(apart, least_of(four), splat(panels, math.inf))
-                    if not (reduced <= limit) & apart:
-                        nearest, passed = minimum(nearest, reduced), after_four(passed)
-                        continue
-                for screened in four:
+                for screened in first_four(tree, first * lanes, passed, space):
                     if passed:
                         other = first * lanes + lowest_bit(passed)
                         passed &= passed - 1

@@ -186,15 +186,3 @@ def _without_first(bits: int) -> int:
     """Unless it is the only one."""
     rest = bits & (bits - 1)
     return rest if rest else bits
-
-
-@inline
-def least_of(four: Four) -> Vector:
-    return minimum(minimum(four[0], four[1]), minimum(four[2], four[3]))
-
-
-@inline
-def after_four(passed: int) -> int:
-    for _ in range(4):
-        passed &= passed - 1
-    return passed

@@ -1,5 +1,6 @@
 """SciPy's other linkages against fastcluster, and a connectivity against scikit-learn."""
 
+from itertools import product
 from typing import Any
 
 import fastcluster
@@ -75,6 +76,32 @@ def scipy_condensed(count: int = 20_000) -> Table:
     return table
 
 
+def scipy_small() -> Table:
+    table = Table(
+        "Linkage of few rows",
+        "`covey.scipy.linkage` on blobs of 8 columns, against fastcluster's quickest routine. A "
+        "cell is how many times faster covey is, by the best of 50 calls each. Every height must "
+        "agree to 1e-7.",
+        *("Input", "Rows", "covey, at most", *map(str.capitalize, _METHODS)),
+    )
+    for form, count in product(("Rows", "Condensed"), (30, 300, 700)):
+        rows, spent, ratios = data.blobs(count, 8), [], []
+        given = rows if form == "Rows" else pdist(rows)
+        for method in _METHODS:
+            ours = warm(covey.scipy.linkage, given, method, repeats=50)
+            theirs = best(fastcluster.linkage, given, method, repeats=50)
+            agree("heights", np.sort(ours.result[:, 2]), np.sort(theirs.result[:, 2]), 1e-7)
+            quickest = theirs.seconds
+            if form == "Rows" and method not in ("complete", "average", "weighted"):
+                by_vector = best(fastcluster.linkage_vector, rows, method, repeats=50)
+                quickest = min(quickest, by_vector.seconds)
+            spent.append(ours.seconds)
+            ratios.append(quickest / ours.seconds)
+        table.row(form, str(count), seconds(max(spent)), *map(times, ratios))
+        table.at_least(f"{form}, {count}, each method", min(ratios), 1.5)
+    return table
+
+
 def connectivity(side: int = 512) -> Table:
     table = Table(
         "Ward with a connectivity",
@@ -97,4 +124,4 @@ def connectivity(side: int = 512) -> Table:
     return table
 
 
-TABLES = (scipy_rows, scipy_condensed, connectivity)
+TABLES = (scipy_rows, scipy_condensed, scipy_small, connectivity)

@@ -39,7 +39,7 @@ def test_a_result_carries_its_method(method):
 def test_no_array_of_a_result_can_be_edited(method, copied):
     found, tree = method.fit(ROWS, 3), covey.hac(ROWS)
     tree.cut(k=2)
-    for part in (found, found.rule, tree, tree.levels, tree.shape, tree.fitted):
+    for part in (found, found.rule, tree, tree.levels, tree.nodes, tree.fitted):
         arrays = arrays_in(copied(part))
         assert arrays and [name for name in arrays if arrays[name].flags.writeable] == []
 

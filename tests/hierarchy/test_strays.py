@@ -39,7 +39,7 @@ def test_a_stray_follows_its_trail_past_a_nearer_group():
 @pytest.mark.parametrize("linkage", ["single", "robust"])
 def test_a_cut_removes_only_the_edges_that_part_large_groups(draw, kind, linkage):
     tree = covey.hac(draw(kind, 200, 2), linkage)
-    edges, parts = tree._edges, tree.shape.sizes[tree.shape.children[:, :2]]
+    edges, parts = tree._edges, tree.nodes.sizes[tree.nodes.children[:, :2]]
     splits = np.flatnonzero(parts.min(axis=1) >= 6)
     assert tree.most_groups(6) == len(splits) + 1
     for k in range(1, len(splits) + 2):

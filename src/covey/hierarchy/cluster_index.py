@@ -7,7 +7,7 @@ import numpy as np
 from covey.hierarchy.index import Index
 from covey.hierarchy.sketches import Sketches
 from covey.kernels.hierarchy.clusters import WARD, Clusters
-from covey.kernels.hierarchy.graph import Graph, adopt_lists
+from covey.kernels.hierarchy.graph import NeighborGraph, adopt_lists
 from covey.kernels.hierarchy.judges import ClusterJudge
 from covey.kernels.hierarchy.lists import Lists
 from covey.kernels.hierarchy.members import centroids_of
@@ -29,7 +29,7 @@ class ClusterIndex:
 
     index: Index
     judge: ClusterJudge
-    graph: Graph
+    graph: NeighborGraph
 
     def waiting(self, most: int) -> Integers:
         """The places of up to `most` clusters with empty lists: those that may merge lowest."""
@@ -58,7 +58,7 @@ class ClusterIndex:
 class Centroids:
     """Indexes the centroids afresh for each round. A sketch is kept until its cluster grows."""
 
-    def __init__(self, graph: Graph, clusters: Clusters, workers: Workers) -> None:
+    def __init__(self, graph: NeighborGraph, clusters: Clusters, workers: Workers) -> None:
         self.graph, self.members, self.workers = graph, graph.members, workers
         count, self.width = self.members.rows.shape
         self._precise = clusters.update == WARD and clusters.sizes.min() < 1 / _SIZE_RANGE

@@ -6,7 +6,7 @@ import numpy as np
 
 from covey.kernels.distance.packing import pack_rows, panel_depth, stage_rows
 from covey.kernels.distance.screen import Screen
-from covey.kernels.hierarchy.fill import Batch, Blocks, fill
+from covey.kernels.hierarchy.fill import Blocks, WholeClusters, fill
 from covey.kernels.hierarchy.members import Members
 from covey.kernels.simd.access import aligned
 from covey.kernels.simd.vector import lanes_of
@@ -39,7 +39,7 @@ def fill_matrix(
 
     def fill_batch(start: int, stop: int) -> None:
         picks, lanes = order[start:stop], np.empty(lanes_of(dtype), dtype)
-        batch = Batch(aligned((len(picks), width + 1), dtype), shares[picks], owners[picks])
+        batch = WholeClusters(aligned((len(picks), width + 1), dtype), shares[picks], owners[picks])
         stage_rows(screen, frozen(rows.take(picks, axis=0)), 0, len(picks), batch.staged)
         fill(screen.metric, unit, largest, batch, blocks, lanes, values)
 

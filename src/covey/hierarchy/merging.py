@@ -6,7 +6,7 @@ from covey.hierarchy.edges import Edges, empty_edges
 from covey.kernels.hierarchy.chain import FREE, Chain, follow_chains
 from covey.kernels.hierarchy.clusters import Clusters
 from covey.kernels.hierarchy.condensed import Condensed
-from covey.kernels.hierarchy.graph import Graph
+from covey.kernels.hierarchy.graph import NeighborGraph
 from covey.kernels.hierarchy.matrix import Matrix
 from covey.kernels.hierarchy.rough import Rough
 from covey.points import Workers
@@ -48,7 +48,7 @@ class Merging:
 
     def sweep(
         self,
-        space: Matrix | Graph | Rough | Condensed,
+        space: Matrix | NeighborGraph | Rough | Condensed,
         starts: Integers,
         largest: float,
         cost: float,

@@ -12,27 +12,27 @@ from covey.points.arrays import Floats
 _PLAIN = re.compile(r"""[^\s()\[\]{}'"\\=:;,_]+""")
 
 
-def newick(shape: Dendrogram, heights: Floats, names: Sequence[object] | None) -> str:
+def newick(tree: Dendrogram, heights: Floats, names: Sequence[object] | None) -> str:
     """Two tips are as far apart along the branches as the height at which they merge.
 
     So a node stands at half its height, as in R's ape.
     """
     heights = heights / 2
-    count = shape.count
+    count = tree.count
     if names is None:
-        tips = list(map(str, (shape.order + 1).tolist()))
+        tips = list(map(str, (tree.order + 1).tolist()))
     elif len(quoted := [_quoted(str(name)) for name in names]) == count:
-        tips = [quoted[row] for row in shape.order.tolist()]
+        tips = [quoted[row] for row in tree.order.tolist()]
     else:
         raise CoveyError(f"{count:,} rows need {count:,} names, not {len(quoted):,}")
     # The text names each node after its last row, and after its own children.
-    nodes = np.argsort(shape.starts + shape.sizes, kind="stable")
-    opened = np.bincount(shape.starts[count:], minlength=count).tolist()
+    nodes = np.argsort(tree.starts + tree.sizes, kind="stable")
+    opened = np.bincount(tree.starts[count:], minlength=count).tolist()
     heads = np.full(2 * count - 1, "", object)
     heads[nodes < count] = ["(" * depth + tip for depth, tip in zip(opened, tips, strict=True)]
     lengths, ends = np.append(np.zeros(count), heights), np.full(2 * count - 1, ")", object)
-    lengths[shape.children[:, :2]] = heights[:, None] - lengths[shape.children[:, :2]]
-    ends[shape.children[:, 0]] = ","
+    lengths[tree.children[:, :2]] = heights[:, None] - lengths[tree.children[:, :2]]
+    ends[tree.children[:, 0]] = ","
     parts = zip(heads[:-1], lengths[nodes[:-1]].tolist(), ends[nodes[:-1]], strict=True)
     return "".join([f"{head}:{length!r}{end}" for head, length, end in parts]) + f"{heads[-1]};"
 

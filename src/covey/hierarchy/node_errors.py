@@ -36,30 +36,30 @@ def _even_spans(costs: Floats, workers: Workers) -> list[tuple[int, int]]:
 class RowErrors:
     """The errors of rows about their clusters' means."""
 
-    shape: Dendrogram
+    tree: Dendrogram
     rows: Floats
     p: float
     workers: Workers
 
     @cached_property
     def _means(self) -> tuple[Integers, Floats, Floats]:
-        merges, width = len(self.shape.children), self.rows.shape[1]
+        merges, width = len(self.tree.children), self.rows.shape[1]
         out = np.empty(merges, np.int64), np.empty((merges, width)), np.empty(merges)
-        node_means(self.rows, self.shape.children, self.shape.masses, *out)
+        node_means(self.rows, self.tree.children, self.tree.masses, *out)
         return out
 
     @cached_property
     def _ordered(self) -> Floats:
-        return frozen(self.rows.take(self.shape.order, axis=0))
+        return frozen(self.rows.take(self.tree.order, axis=0))
 
     @cached_property
     def _weights(self) -> Floats:
-        return self.shape.masses[self.shape.order]
+        return self.tree.masses[self.tree.order]
 
     def means(self, nodes: Integers) -> Floats:
         anchors, offsets, _ = self._means
-        merged = nodes >= self.shape.count
-        merges, rows = nodes[merged] - self.shape.count, nodes.copy()
+        merged = nodes >= self.tree.count
+        merges, rows = nodes[merged] - self.tree.count, nodes.copy()
         rows[merged] = anchors[merges]
         means = self.rows.take(rows, axis=0)
         means[merged] += offsets[merges]
@@ -69,7 +69,7 @@ class RowErrors:
         return self.means(nodes)
 
     def errors(self, nodes: Integers) -> Floats:
-        starts, sizes = self.shape.starts[nodes], self.shape.sizes[nodes]
+        starts, sizes = self.tree.starts[nodes], self.tree.sizes[nodes]
         errors, means = np.empty(len(nodes)), frozen(self.means(nodes))
         inputs = metric_for(self.p), self._ordered, self._weights
 
@@ -83,7 +83,7 @@ class RowErrors:
     @property
     def work(self) -> float:
         """What `rises` would take. Off p = 2 a merge visits all its rows, and chains are long."""
-        visits = 0 if self.p == 2 else int(self.shape.children[:, 2].sum(dtype=np.int64))
+        visits = 0 if self.p == 2 else int(self.tree.children[:, 2].sum(dtype=np.int64))
         return float(visits * (self.rows.shape[1] + (8 if self.p in (1, np.inf) else 100)))
 
     def rises(self) -> Floats:
@@ -96,8 +96,8 @@ class RowErrors:
                 f"under this distance the error after each of {len(self.rows) - 1:,} merges "
                 "would take minutes to hours; use error_curve(), or the squared_error of a cut"
             )
-        count = self.shape.count
-        return _rises(self.shape, self.errors(np.arange(count, 2 * count - 1)))
+        count = self.tree.count
+        return _rises(self.tree, self.errors(np.arange(count, 2 * count - 1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,19 +110,19 @@ class SphereErrors(RowErrors):
         return self.distance.restore(self.distance.project(self.means(nodes)))
 
     def errors(self, nodes: Integers) -> Floats:
-        return self.distance.errors_about_centers(super().errors(nodes), self.shape.masses[nodes])
+        return self.distance.errors_about_centers(super().errors(nodes), self.tree.masses[nodes])
 
     def rises(self) -> Floats:
-        about_means, masses = super().rises().copy(), self.shape.masses[self.shape.count :]
-        subtree_sums(self.shape.children, about_means)
-        return _rises(self.shape, self.distance.errors_about_centers(about_means, masses))
+        about_means, masses = super().rises().copy(), self.tree.masses[self.tree.count :]
+        subtree_sums(self.tree.children, about_means)
+        return _rises(self.tree, self.distance.errors_about_centers(about_means, masses))
 
 
 class ArcErrors(SphereErrors):
     """Errors along the sphere's surface, which no sum of rows tells: each row is visited."""
 
     def errors(self, nodes: Integers) -> Floats:
-        starts, sizes = self.shape.starts[nodes], self.shape.sizes[nodes]
+        starts, sizes = self.tree.starts[nodes], self.tree.sizes[nodes]
         centers, errors = self.distance.project(self.means(nodes)), np.zeros(len(nodes))
         batches = np.flatnonzero(np.diff(np.cumsum(sizes) // _ROWS_AT_ONCE)) + 1
         for some in np.split(np.arange(len(nodes)), batches):
@@ -135,19 +135,19 @@ class ArcErrors(SphereErrors):
 
     @property
     def work(self) -> float:
-        return 200.0 * int(self.shape.children[:, 2].sum(dtype=np.int64))
+        return 200.0 * int(self.tree.children[:, 2].sum(dtype=np.int64))
 
     def rises(self) -> Floats:
         return self._visited_rises()
 
 
-def node_errors_of(shape: Dendrogram, rows: Rows, workers: Workers) -> "RowErrors | PairErrors":
+def node_errors_of(tree: Dendrogram, rows: Rows, workers: Workers) -> "RowErrors | PairErrors":
     if rows.coordinates is None:
-        return PairErrors(shape, rows, workers)
+        return PairErrors(tree, rows, workers)
     if rows.distance.spherical:
         kind = SphereErrors if rows.distance.summable else ArcErrors
-        return kind(shape, rows.values, rows.distance.p, workers, rows.distance)
-    return RowErrors(shape, rows.values, rows.distance.p, workers)
+        return kind(tree, rows.values, rows.distance.p, workers, rows.distance)
+    return RowErrors(tree, rows.values, rows.distance.p, workers)
 
 
 def _ranges(starts: Integers, sizes: Integers) -> tuple[Integers, Integers]:
@@ -156,10 +156,10 @@ def _ranges(starts: Integers, sizes: Integers) -> tuple[Integers, Integers]:
     return np.arange(len(owners)) + (starts - np.cumsum(sizes) + sizes)[owners], owners
 
 
-def _rises(shape: Dendrogram, merged: Floats) -> Floats:
-    errors = np.concatenate([np.zeros(shape.count), merged])
+def _rises(tree: Dendrogram, merged: Floats) -> Floats:
+    errors = np.concatenate([np.zeros(tree.count), merged])
     with np.errstate(invalid="ignore"):
-        rises = merged - errors[shape.children[:, 0]] - errors[shape.children[:, 1]]
+        rises = merged - errors[tree.children[:, 0]] - errors[tree.children[:, 1]]
     return np.where(np.isinf(merged), np.inf, rises)
 
 
@@ -170,33 +170,33 @@ class PairErrors:
     For Euclidean distances that equals the error about the mean.
     """
 
-    shape: Dendrogram
+    tree: Dendrogram
     rows: Rows
     workers: Workers
     work = 0
 
     @cached_property
     def _errors(self) -> Floats:
-        shape, rows = self.shape, self.rows
-        masses, sums = shape.masses[shape.count :], np.zeros(shape.count)
-        unit = shape.masses[: shape.count].max()  # keeps a product of two weights in range
-        weights = shape.masses[shape.order] / unit
-        borders = np.argsort(shape.starts[shape.children[:, 1]])
-        for first, block in rows.lower_triangle(self.workers, "Errors", shape.order):
+        tree, rows = self.tree, self.rows
+        masses, sums = tree.masses[tree.count :], np.zeros(tree.count)
+        unit = tree.masses[: tree.count].max()  # keeps a product of two weights in range
+        weights = tree.masses[tree.order] / unit
+        borders = np.argsort(tree.starts[tree.children[:, 1]])
+        for first, block in rows.lower_triangle(self.workers, "Errors", tree.order):
             add_squares(block, first, weights, borders, sums)
-        subtree_sums(shape.children, sums)
+        subtree_sums(tree.children, sums)
         errors = rows.distance.errors_about_centers(sums[:-1] * (unit / masses) * unit, masses)
-        return np.append(np.zeros(shape.count), errors)
+        return np.append(np.zeros(tree.count), errors)
 
     def centers(self, nodes: Integers) -> Floats | None:
         if self.rows.distance.given:
             return None
-        places, owners = _ranges(self.shape.starts[nodes], self.shape.sizes[nodes])
-        picks, weights = self.shape.order[places], self.shape.weights
+        places, owners = _ranges(self.tree.starts[nodes], self.tree.sizes[nodes])
+        picks, weights = self.tree.order[places], self.tree.weights
         return self.rows.take(picks).centers(owners, None if weights is None else weights[picks])
 
     def errors(self, nodes: Integers) -> Floats:
         return self._errors[nodes]
 
     def rises(self) -> Floats:
-        return _rises(self.shape, self._errors[self.shape.count :])
+        return _rises(self.tree, self._errors[self.tree.count :])

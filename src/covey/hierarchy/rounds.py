@@ -10,7 +10,7 @@ import numpy as np
 
 from covey.hierarchy.cluster_index import Centroids, ClusterIndex
 from covey.hierarchy.merging import Merging
-from covey.kernels.hierarchy.graph import Graph
+from covey.kernels.hierarchy.graph import NeighborGraph
 from covey.kernels.hierarchy.members import Members
 from covey.points.arrays import Integers
 from covey.rows.square import require_matrix
@@ -36,7 +36,7 @@ class Rounds:
             far *= 4
         self.first_most = self.most if members.by_centroids else far
         room = max(room, self.first_most)
-        self.graph = Graph(
+        self.graph = NeighborGraph(
             members=members,
             parents=np.arange(count, dtype=np.int32),
             counts=np.zeros(count, np.int32),

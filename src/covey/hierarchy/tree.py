@@ -33,7 +33,7 @@ class Hierarchy(Immutable):
     method: Method
     linkage: str
     columns: Names
-    shape: Dendrogram
+    nodes: Dendrogram
     _edges: Edges
     _data: Any  # Rows; or a Dask array or condensed distances, made into Rows only if needed
     _workers: Workers
@@ -43,7 +43,7 @@ class Hierarchy(Immutable):
     @property
     def n(self) -> int:
         """The number of rows."""
-        return self.shape.count
+        return self.nodes.count
 
     @property
     def distance(self) -> Distance:
@@ -51,7 +51,7 @@ class Hierarchy(Immutable):
 
     @property
     def weights(self) -> Floats | None:
-        return self.shape.weights
+        return self.nodes.weights
 
     @cached_property
     def heights(self) -> Floats:
@@ -76,17 +76,17 @@ class Hierarchy(Immutable):
     def merges(self) -> Integers:
         """One row (a, b, new) for each merge. Rows are clusters 1 .. n, and new ones follow."""
         new = np.arange(self.n + 1, 2 * self.n)
-        return frozen(np.column_stack([self.shape.children[:, :2] + 1, new]))
+        return frozen(np.column_stack([self.nodes.children[:, :2] + 1, new]))
 
     @property
     def merge_sizes(self) -> Integers:
         """The number of rows in the cluster that each merge makes."""
-        return frozen(self.shape.sizes[self.n :])
+        return frozen(self.nodes.sizes[self.n :])
 
     @property
     def leaf_order(self) -> Integers:
         """The rows, from 0, as a dendrogram shows them from left to right."""
-        return frozen(self.shape.order)
+        return frozen(self.nodes.order)
 
     @cached_property
     def fitted(self) -> Rows:
@@ -105,7 +105,7 @@ class Hierarchy(Immutable):
 
     @cached_property
     def _node_errors(self) -> RowErrors | PairErrors:
-        return node_errors_of(self.shape, self.fitted, self._workers)
+        return node_errors_of(self.nodes, self.fitted, self._workers)
 
     @cached_property
     def squared_errors(self) -> Floats:
@@ -119,7 +119,7 @@ class Hierarchy(Immutable):
             return np.arange(self.n, 0, -1), self.squared_errors
         ks = np.unique(np.geomspace(1, self.n, most).round().astype(np.int64))[::-1]
         return ks, np.array(
-            [self._node_errors.errors(self.shape.roots(self.n - k)).sum() for k in ks]
+            [self._node_errors.errors(self.nodes.roots(self.n - k)).sum() for k in ks]
         )
 
     @cached_property
@@ -127,7 +127,7 @@ class Hierarchy(Immutable):
         """Every cut that a threshold can give."""
         slack = rounding_of(self.rows, self._edges, self.distance)
         if LINKAGES[self.linkage].update is Update.WARD:
-            slack *= np.sqrt(self.shape.masses[self.n :] / 2)
+            slack *= np.sqrt(self.nodes.masses[self.n :] / 2)
         return find_levels(self.ceilings, slack)
 
     @property
@@ -177,8 +177,8 @@ class Hierarchy(Immutable):
     def most_groups(self, min_size: int = 1) -> int:
         """The largest k that `cut` can give with this `min_size`."""
         if self._spanning:
-            return len(self.shape.splits(min_size)) + 1 if min_size <= self.shape.support[-1] else 0
-        return int(self.shape.real_groups(min_size).max())
+            return len(self.nodes.splits(min_size)) + 1 if min_size <= self.nodes.support[-1] else 0
+        return int(self.nodes.real_groups(min_size).max())
 
     @property
     def _spanning(self) -> bool:
@@ -191,21 +191,21 @@ class Hierarchy(Immutable):
             or not float(threshold) >= 0
         ):
             raise CoveyError(f"threshold must be a number of at least 0, not {threshold!r}")
-        roots = self.shape.roots(self.n - self.levels.k_at(float(threshold)))
-        if (largest := int(self.shape.support[roots].max())) < min_size:
+        roots = self.nodes.roots(self.n - self.levels.k_at(float(threshold)))
+        if (largest := int(self.nodes.support[roots].max())) < min_size:
             raise CoveyError(
                 f"at threshold {float(threshold):g} the largest group has {largest:,} of the "
                 f"{min_size:,} rows that a cluster needs; raise the threshold or lower min_size"
             )
-        return roots[self.shape.support[roots] >= min_size]
+        return roots[self.nodes.support[roots] >= min_size]
 
     def _groups_for(self, k: int, min_size: int) -> tuple[Integers, tuple[str, ...]]:
         """The nodes that count as the k groups, and a notice if a tie decided them."""
-        shape = self.shape
-        if k > np.count_nonzero(shape.masses[: self.n]):
+        nodes = self.nodes
+        if k > np.count_nonzero(nodes.masses[: self.n]):
             raise TooFewRows(k, int(self.levels.ks[0]))
         if min_size == 1:
-            return shape.roots(self.n - k), self._tie_notices(k)
+            return nodes.roots(self.n - k), self._tie_notices(k)
         if not (most := self.most_groups(min_size)):
             raise CoveyError(f"there are fewer than {min_size:,} rows in all; lower min_size")
         if most < k:
@@ -214,22 +214,22 @@ class Hierarchy(Immutable):
                 f"{most:,}, so lower k or min_size"
             )
         if not self._spanning:
-            roots = shape.roots(int(np.flatnonzero(shape.real_groups(min_size) == k)[-1]))
-            return roots[shape.support[roots] >= min_size], self._tie_notices(len(roots))
-        made, unmade = np.split(shape.splits(min_size), [most - k])
+            roots = nodes.roots(int(np.flatnonzero(nodes.real_groups(min_size) == k)[-1]))
+            return roots[nodes.support[roots] >= min_size], self._tie_notices(len(roots))
+        made, unmade = np.split(nodes.splits(min_size), [most - k])
         tied = 1 < k < most and self.n - self.levels.k_at(self.heights[made[-1]]) > unmade[0]
-        return shape.parted(unmade), self._tie_notices(self.n - int(unmade[0])) if tied else ()
+        return nodes.parted(unmade), self._tie_notices(self.n - int(unmade[0])) if tied else ()
 
     def _cut_of(self, groups: Integers, method: Method, notices: tuple[str, ...]) -> Cut:
         """The clusters under these nodes. Any other row is labelled -1."""
-        shape, nodes, last = self.shape, self._node_errors, int(groups.max()) - self.n
-        order = largest_first(shape.masses[groups], shape.lowest_rows(groups))
+        nodes, errors, last = self.nodes, self._node_errors, int(groups.max()) - self.n
+        order = largest_first(nodes.masses[groups], nodes.lowest_rows(groups))
         return Cut(
             threshold=float(self.ceilings[last]) if last >= 0 else 0.0,
-            labels=shape.labels(groups, np.argsort(order)),
-            sizes=shape.sizes[groups[order]],
-            centers=nodes.centers(groups[order]),
-            cluster_errors=nodes.errors(groups[order]),
+            labels=nodes.labels(groups, np.argsort(order)),
+            sizes=nodes.sizes[groups[order]],
+            centers=errors.centers(groups[order]),
+            cluster_errors=errors.errors(groups[order]),
             linkage=self.linkage,
             method=method,
             columns=self.columns,
@@ -256,11 +256,11 @@ class Hierarchy(Immutable):
 
     def to_scipy(self) -> Floats:
         """The linkage matrix that `scipy.cluster.hierarchy` works with."""
-        return scipy_matrix(self.shape.children, self.heights)
+        return scipy_matrix(self.nodes.children, self.heights)
 
     def to_newick(self, names: Sequence[object] | None = None) -> str:
         """The tree as Newick text, with the rows called by `names`, or by number from 1."""
-        return newick(self.shape, self.ceilings, names)
+        return newick(self.nodes, self.ceilings, names)
 
     def __repr__(self) -> str:
         top = f", highest merge={self.ceilings[-1]:.6g}" if self.n > 1 else ""

@@ -77,7 +77,7 @@ def choose_level(
         table = [_with_variance_ratio(each, total, tree.n) for each in table]
 
     notices = list(scorer.notices)
-    if len(picks) < np.count_nonzero(tree.shape.support[: tree.n]):
+    if len(picks) < np.count_nonzero(tree.nodes.support[: tree.n]):
         notices.append(
             f"The recommendation and its scores rest on {len(picks):,} of the {tree.n:,} rows, "
             "drawn from every cluster; the tree and its errors are of all the rows."
@@ -113,7 +113,7 @@ def _try_cuts(
         return [trials.add(method, k, _labels(tree, k, picks), seeking=seeking) for k in some]
 
     if spanning := LINKAGES[tree.linkage].update is Update.LEAST:
-        sizes = [min_size] if min_size > 1 else least_sizes(tree.shape.support[-1])
+        sizes = [min_size] if min_size > 1 else least_sizes(tree.nodes.support[-1])
         try_splits(trials, tree, picks, sizes, ks)
     elif ks:
         sweep(ks)
@@ -129,7 +129,7 @@ def _cut_for(tree: Hierarchy, trial: Trial, ks: Sequence[int] | None, min_size: 
     """A level of the tree can be had by a threshold, so it serves if it sheds only a few rows."""
     least: int = getattr(trial.method, "min_size")  # noqa: B009
     if least > min_size and trial.separate:
-        level = tree.n - int(tree.shape.splits(least)[1 - trial.k])
+        level = tree.n - int(tree.nodes.splits(least)[1 - trial.k])
         if level <= 2 * trial.k and level in (tree.levels.ks if ks is None else ks):
             return tree.cut(k=level)
     return tree.cut(k=trial.k, min_size=least)
@@ -137,9 +137,9 @@ def _cut_for(tree: Hierarchy, trial: Trial, ks: Sequence[int] | None, min_size: 
 
 def _labels(tree: Hierarchy, k: int, rows: Integers) -> Integers:
     """Of some rows among k clusters: less work than a whole cut."""
-    shape = tree.shape
-    firsts = shape.starts[shape.roots(tree.n - k)]
-    return np.asarray(firsts.searchsorted(shape.starts[: tree.n][rows], side="right") - 1)
+    nodes = tree.nodes
+    firsts = nodes.starts[nodes.roots(tree.n - k)]
+    return np.asarray(firsts.searchsorted(nodes.starts[: tree.n][rows], side="right") - 1)
 
 
 def _of_cut(cut: Cut) -> Candidate:

@@ -98,7 +98,7 @@ def weigh_methods(
         robust = TreeMethod(sample.distance, "robust", neighbors=NEIGHBORS)
         tree = robust.tree(sample.held, quiet, None if weights is None else sample.weights)
         only = ks[0] if ks and len(ks) == 1 else None
-        try_splits(trials, tree, EVERY, least_sizes(tree.shape.support[-1], only), ks)
+        try_splits(trials, tree, EVERY, least_sizes(tree.nodes.support[-1], only), ks)
     return trials, count
 
 

@@ -34,7 +34,7 @@ def try_splits(
     """
     known: dict[bytes, Trial] = {}
     for min_size in min_sizes:
-        splits: Integers = tree.shape.splits(min_size)
+        splits: Integers = tree.nodes.splits(min_size)
         best, failures = 0.0, 0
         for k in (k for k in ks or range(_MOST + 1) if 1 < k <= len(splits) + 1):
             if (key := splits[1 - k :].tobytes()) not in known:

@@ -27,7 +27,7 @@ class Chain(NamedTuple):
 _nearest = by_type(
     {
         matrix.Matrix: matrix.nearest,
-        graph.Graph: graph.nearest,
+        graph.NeighborGraph: graph.nearest,
         rough.Rough: rough.nearest,
         condensed.Condensed: condensed.nearest,
     }
@@ -35,7 +35,7 @@ _nearest = by_type(
 _merge = by_type(
     {
         matrix.Matrix: matrix.merge,
-        graph.Graph: graph.merge,
+        graph.NeighborGraph: graph.merge,
         rough.Rough: rough.merge,
         condensed.Condensed: condensed.merge,
     }

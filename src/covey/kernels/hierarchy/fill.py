@@ -22,7 +22,7 @@ class Blocks(NamedTuple):
     whole: Array  # (blocks,) whether each piece is all of its cluster
 
 
-class Batch(NamedTuple):
+class WholeClusters(NamedTuple):
     """The rows of some whole clusters."""
 
     staged: Array  # (m, d + 1)
@@ -40,7 +40,7 @@ def fill(
     metric: Metric,
     unit: float,
     largest: bool,
-    batch: Batch,
+    batch: WholeClusters,
     blocks: Blocks,
     lanes: Array,
     values: Array,

@@ -18,7 +18,7 @@ from covey.kernels.simd.vector import maximum, minimum
 _BOUND_ONLY = -1  # the stamp of an entry that was never measured
 
 
-class Graph(NamedTuple):
+class NeighborGraph(NamedTuple):
     members: Members
     parents: Array  # (n,) the slot that took each slot in, or itself
     counts: Array  # (n,) how long each list is
@@ -32,7 +32,7 @@ class Graph(NamedTuple):
 
 
 @inline
-def _insert(graph: Graph, slot: int, other: int, length: float, stamp: int) -> None:
+def _insert(graph: NeighborGraph, slot: int, other: int, length: float, stamp: int) -> None:
     """Add an entry in order. One that does not fit lowers the floor instead."""
     most, count = graph.lists.shape[1], widen(at(graph.counts, slot))
     first = slot * most
@@ -53,13 +53,13 @@ def _insert(graph: Graph, slot: int, other: int, length: float, stamp: int) -> N
 
 
 @inline
-def _move(graph: Graph, source: int, target: int) -> None:
+def _move(graph: NeighborGraph, source: int, target: int) -> None:
     put(graph.lists, target, at(graph.lists, source))
     put(graph.lengths, target, at(graph.lengths, source))
     put(graph.stamps, target, at(graph.stamps, source))
 
 
-def nearest(graph: Graph, clusters: Clusters, slot: int, limit: float) -> tuple[int, float]:
+def nearest(graph: NeighborGraph, clusters: Clusters, slot: int, limit: float) -> tuple[int, float]:
     first, floor = slot * graph.lists.shape[1], at(graph.floors, slot)
     while at(graph.counts, slot):
         listed, length = widen(at(graph.lists, first)), at(graph.lengths, first)
@@ -90,7 +90,7 @@ def _union_bound(update: int, to_a: float, to_b: float, share: float) -> float:
     return to_a + (to_b - to_a) * share
 
 
-def merge(graph: Graph, clusters: Clusters, a: int, b: int) -> None:
+def merge(graph: NeighborGraph, clusters: Clusters, a: int, b: int) -> None:
     share = share_of(clusters.update, at(clusters.sizes, a), at(clusters.sizes, b))
     unite(graph.members, clusters, a, b)
     put(graph.parents, b, a)
@@ -120,7 +120,7 @@ def merge(graph: Graph, clusters: Clusters, a: int, b: int) -> None:
 
 
 @kernel
-def adopt_lists(graph: Graph, slots: Array, floors: Array, most: int) -> None:
+def adopt_lists(graph: NeighborGraph, slots: Array, floors: Array, most: int) -> None:
     """Keep, of each slot's first `most` entries, those that are within its floor."""
     for entry in range(len(slots)):
         slot, floor = at(slots, entry), at(floors, entry)

@@ -109,7 +109,7 @@ def plot_dendrogram(
 
 def _main_merges(tree: Hierarchy, leaves: int, min_size: int) -> Integers:
     """Those whose smaller part is largest. The last merges of such a tree only add stray rows."""
-    smaller = tree.shape.sizes[tree.shape.children[:, :2]].min(axis=1)
+    smaller = tree.nodes.sizes[tree.nodes.children[:, :2]].min(axis=1)
     is_branch = smaller >= min(min_size, tree.n // leaves)
     return np.flatnonzero(is_branch & (smaller > np.partition(smaller, -leaves)[-leaves]))
 
@@ -118,25 +118,25 @@ def _lay_out(
     tree: Hierarchy, cut: Cut | None, merges: Integers
 ) -> tuple[list[_Branch], list[tuple[_Branch, _Branch]]]:
     """The tips from left to right, and each branch with its parent, where `merges` are drawn."""
-    shape, n = tree.shape, tree.n
+    nodes, n = tree.nodes, tree.n
     # A node's rows are a range of the leaf order, so a start in that range is of a node under it.
     tops: list[tuple[int, int]] = []  # the start and the node of each tree drawn so far, in order
     pairs, ends = [], []
     for merge in merges.tolist():
         pair = []
-        for child in shape.children[merge, :2].tolist():
-            at = bisect_left(tops, (shape.starts[child], 0))
-            if at < len(tops) and tops[at][0] < shape.starts[child] + shape.sizes[child]:
+        for child in nodes.children[merge, :2].tolist():
+            at = bisect_left(tops, (nodes.starts[child], 0))
+            if at < len(tops) and tops[at][0] < nodes.starts[child] + nodes.sizes[child]:
                 pair.append(tops.pop(at)[1])
             else:
                 pair.append(child)
                 ends.append(child)
         pairs.append(pair)
-        insort(tops, (int(shape.starts[n + merge]), n + merge))
+        insort(tops, (int(nodes.starts[n + merge]), n + merge))
 
     branches: dict[int, _Branch] = {}
-    for place, node in enumerate(sorted(ends or [2 * n - 2], key=lambda end: shape.starts[end])):
-        rows = shape.order[shape.starts[node] :][: shape.sizes[node]]
+    for place, node in enumerate(sorted(ends or [2 * n - 2], key=lambda end: nodes.starts[end])):
+        rows = nodes.order[nodes.starts[node] :][: nodes.sizes[node]]
         branches[node] = _Branch(place, 0.0, _label(cut, rows), rows)
     tips, links = list(branches.values()), []
     for merge, (a, b) in zip(merges.tolist(), pairs, strict=True):

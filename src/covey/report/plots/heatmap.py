@@ -147,19 +147,19 @@ def _colors(shown: Floats, scale: bool) -> dict[str, Any]:
 
 def _arrange(rows: Floats, tree: Hierarchy) -> _Arrangement:
     """The optimal order of the top branches, each of which stands at the mean of its rows."""
-    shape, count = tree.shape, tree.n
+    nodes, count = tree.nodes, tree.n
     hidden = max(count - _MOST_BRANCHES, 0)
-    tips = shape.roots(hidden)
-    starts, sizes = shape.starts[tips], shape.sizes[tips]
-    means = grouped(np.add.reduceat(rows[shape.order], starts) / sizes[:, None])
+    tips = nodes.roots(hidden)
+    starts, sizes = nodes.starts[tips], nodes.sizes[tips]
+    means = grouped(np.add.reduceat(rows[nodes.order], starts) / sizes[:, None])
     numbers = np.arange(2 * count - 1) - count - hidden + len(tips)
     numbers[tips] = np.arange(len(tips))
     workers = Workers.of(None)
     distances = between_groups(2.0, means, means, workers)
-    children = optimal_flips(numbers[shape.children[hidden:, :2]], distances, workers)
+    children = optimal_flips(numbers[nodes.children[hidden:, :2]], distances, workers)
 
     ranked = leaves_in_order(children)
-    order = np.concatenate([shape.order[starts[tip] :][: sizes[tip]] for tip in ranked])
+    order = np.concatenate([nodes.order[starts[tip] :][: sizes[tip]] for tip in ranked])
     places = np.zeros(2 * len(tips) - 1)
     heights = np.append(np.zeros(len(tips)), tree.heights[hidden:])
     places[ranked] = np.cumsum(sizes[ranked]) - sizes[ranked] / 2

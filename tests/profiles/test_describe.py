@@ -209,3 +209,11 @@ def test_the_histogram_weighs_the_rows_that_meet_each_condition(dtype):
     assert Histogram(conditions, rows).masses(picked, weights) == pytest.approx(
         [weights[picked & condition.holds(rows)].sum() for condition in conditions]
     )
+
+
+@pytest.mark.parametrize("names", [("Speed, max", "Speed, min"), ("Score (art)", "Score (math)")])
+def test_names_tell_apart_columns_that_differ_only_at_their_ends(names):
+    labels = np.arange(60) % 2
+    first, second = np.random.default_rng(0).normal(size=(2, 60)) + 3 * np.array([labels, -labels])
+    profiles = covey.describe(dict(zip(names, (first, second), strict=True)), labels)
+    assert all(name in profiles.names[0] for name in names)

@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -15,11 +16,13 @@ from covey.tables import Table
 from covey.tables.grid import as_text
 from covey.tables.levels import coded, truths_of
 from covey.tables.names import words_of
+from covey.tables.reading.numbers import NumberFormat, parse
 from covey.wording import number, shortened
 
 Kind = Literal["number", "year", "date", "boolean", "category"]
 Role = Literal["clustered", "label", "carried"]
 
+BESIDE_VECTORS = "beside the vectors"  # why the reader left a column out
 _GLANCE = 20_000  # rows, from which a column's shape is judged
 _MOST_CATEGORIES = 200
 _GLANCED_TEXTS, _FEWEST_TEXTS, _FEWEST_WORDS = 500, 10, 2
@@ -44,6 +47,8 @@ class Column:
     """One for each row, as `Table.values` holds it. NaN is a gap."""
     levels: tuple[str, ...] = ()
     role: Role = "clustered"
+    has_namesake: bool = False
+    """Whether its `words` would be another column's too, if they were trimmed."""
 
     @classmethod
     def of(
@@ -85,6 +90,8 @@ class Column:
     @cached_property
     def words(self) -> str:
         """Its name for the middle of a phrase: without "number of", or a unit at its end."""
+        if self.has_namesake:
+            return shortened(self.heading, 60)
         return shortened(_TRIMMINGS.sub("", self.heading) or self.name, 32)
 
     @cached_property
@@ -170,6 +177,13 @@ def clustered_columns(table: Table, without: range = range(0)) -> Iterator[Colum
             yield Column.of(name, schema.kinds[at], column_values(table, at), schema.levels[at])
 
 
+def told_apart(columns: Iterable[Column]) -> list[Column]:
+    """Such as "speed, max" and "speed, min", which must not both be called "speed"."""
+    every = list(columns)
+    uses = Counter(column.words for column in every)
+    return [replace(each, has_namesake=True) if uses[each.words] > 1 else each for each in every]
+
+
 def carried_cells(table: Table, reasons: Collection[str]) -> dict[str, pl.Series]:
     """The columns that were left out for these reasons. This reads the file again."""
     keys = {
@@ -186,13 +200,22 @@ def other_columns(table: Table, carried: Mapping[str, pl.Series]) -> Iterator[Co
     if label := table.label:
         yield _category(label.name, label.classes, label.codes, "label")
     for name, cells in carried.items():
-        if cells.dtype.is_numeric():
-            values = cells.cast(pl.Float64).to_numpy()
+        if table.carried[name] == BESIDE_VECTORS and (values := _numbers(table, cells)) is not None:
             yield Column.of(
                 name, "number", np.where(np.isinf(values), np.nan, values), (), "carried"
             )
         elif not cells.dtype.is_nested() and _repeats(cells):
             yield _category(name, *coded(cells), "carried")
+
+
+def _numbers(table: Table, cells: pl.Series) -> Floats | None:
+    """The cells as numbers, if they are so, as a text file's may be."""
+    if cells.dtype.is_numeric():
+        return cells.cast(pl.Float64).to_numpy()
+    if cells.dtype != pl.String:
+        return None
+    values, faults = parse(cells, NumberFormat(table.dialect.decimal))
+    return None if len(faults) else values
 
 
 def prose_among(carried: Iterable[pl.Series]) -> pl.Series | None:

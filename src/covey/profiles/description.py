@@ -11,7 +11,14 @@ from numpy.typing import ArrayLike
 from covey.display import html_table
 from covey.errors import CoveyError
 from covey.points.arrays import Floats, Integers, as_labels
-from covey.profiles.columns import carried_cells, clustered_columns, other_columns, prose_among
+from covey.profiles.columns import (
+    BESIDE_VECTORS,
+    carried_cells,
+    clustered_columns,
+    other_columns,
+    prose_among,
+    told_apart,
+)
 from covey.profiles.leading import Leading
 from covey.profiles.names import Name, name_clusters, name_levels, overall_levels
 from covey.profiles.rules import PlainRule, find_rules
@@ -25,7 +32,7 @@ from covey.wording import counted, percent
 _MOST_TELLING, _MARKERS = 200, 10  # columns: the strongest, and more for each cluster
 _MOST_RULES = 60
 # Why the reader left a column out. What the user left out is never described.
-_MAY_REPEAT = ("text", "beside the vectors")
+_MAY_REPEAT = ("text", BESIDE_VECTORS)
 _MAY_BE_PROSE = (*_MAY_REPEAT, "name", "too many values")
 
 
@@ -209,7 +216,7 @@ def describe(
         topics = find_topics(table, run or range(len(table.columns)), codes, members.k, prose)
     if run:
         left_out[f"{table.columns[run[0]]} to {table.columns[run[-1]]}"] = "coordinates"
-    for column in (*clustered, *other_columns(table, carried)):
+    for column in (*told_apart(clustered), *other_columns(table, carried)):
         left_out.pop(column.name, None)
         if profile := profile_of(column, members):
             profiles.append(profile)

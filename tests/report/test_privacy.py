@@ -1,10 +1,14 @@
 import io
+import json
 import signal
 import subprocess
 import sys
 import zipfile
 
+import numpy as np
+import polars as pl
 import pytest
+from scipy import sparse
 
 import covey
 from covey.cli import run
@@ -83,3 +87,21 @@ def test_a_table_keeps_to_the_columns_that_it_was_read_with(patients, tmp_path):
     table = covey.read_table(patients, columns=["age", "income"])
     covey.build_report(table, k=2, only="hac").save(tmp_path / "all.zip")
     assert leaks(tmp_path / "all.zip") == []
+
+
+@pytest.mark.parametrize("kind", ["vectors", "array", "sparse"])
+def test_a_bundles_extract_is_clustered_as_the_data_was(kind, tmp_path, monkeypatch):
+    monkeypatch.setattr("covey.report.bundle.FORMATS", ())
+    rows = np.eye(8)[np.arange(24) % 2] + np.random.default_rng(0).random((24, 8)).round(2) / 4
+    data, options = {
+        "vectors": (pl.DataFrame({"price": np.arange(24) ** 2 / 7, "v": rows}), {}),
+        "array": (np.column_stack([np.arange(24), rows]), {}),  # in a CSV file, that is an id
+        "sparse": (sparse.csr_array(rows), {"column_names": [*"abcdefgw"], "weights": "w"}),
+    }[kind]
+    report = covey.build_report(data, k=2, **options)
+    report.save(tmp_path / "all.zip")
+    with zipfile.ZipFile(tmp_path / "all.zip") as bundle:
+        summary = json.loads(bundle.read("results/kmeans/summary.json"))
+        assert ("data/data.npz" in bundle.namelist()) == (kind == "sparse")
+    assert summary["columns"] == list(report.found.fields["columns"])
+    assert summary["squared_error"] == pytest.approx(report.found.fields["squared_error"])

@@ -12,12 +12,12 @@ from python_calamine import CalamineError, CalamineWorkbook
 from covey.abort import scratch_folder
 from covey.analysis.kmeans import saved_model
 from covey.points import Progress
-from covey.report.privacy import leaves_columns_out, write_extract
+from covey.report.privacy import leaves_columns_out, write_extract, write_sparse_extract
 from covey.report.render import FORMATS
 from covey.report.request import Request
 from covey.report.sections import compose
 from covey.report.study import Study, read_data, run_study
-from covey.tables import Outputs, ReadOptions
+from covey.tables import Outputs, ReadOptions, Table, read_table
 from covey.version import __version__
 
 _README = """\
@@ -77,19 +77,32 @@ def _extracted(study: Study, request: Request, folder: Path) -> Request:
         write_extract(path, data.read_like(file), clustered_only=True)
         return str(path)
 
-    write_extract(main := folder / f"{table.stem}.csv", table)
-    asked = table.asked or request.read
+    if table.sparse:
+        read = write_sparse_extract(main := folder / f"{table.stem}.npz", table)
+    else:
+        names = write_extract(main := folder / f"{table.stem}.csv", table)
+        read = _same_roles(main, names, table, table.asked or request.read)
+    others = replace(request, file=None, read=ReadOptions()).moved(extract)
+    return replace(others, file=str(main), read=read)
+
+
+def _same_roles(path: Path, names: list[str], table: Table, asked: ReadOptions) -> ReadOptions:
+    """The options under which an extract of these columns is clustered as `table` was."""
     kinds = zip(table.columns, table.schema.kinds, strict=True)
     read = ReadOptions(
         header=True,
-        columns=None if asked.columns is None or asked.transpose else table.columns,
         label=table.label.name if table.label else False,
         weights=table.weights_column,
         all_columns=asked.all_columns,
         categories=[name for name, kind in kinds if kind == "category"],
         day_first=table.schema.day_first,
     )
-    return replace(replace(request, file=None, read=read).moved(extract), file=str(main))
+    if asked.columns is None or asked.transpose:
+        # A CSV file cannot say that a column was hidden, an index, or beside vectors.
+        taken = {names[at] for at in read_table(path, read).schema.positions}
+        if taken.issuperset(table.columns):
+            return replace(read, ignore=sorted(taken.difference(table.columns)))
+    return replace(read, columns=table.columns)
 
 
 def _count_sheets(file: str) -> int:

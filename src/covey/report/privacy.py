@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from covey.analysis import Dataset
+from covey.errors import import_extra
 from covey.points.arrays import Floats
 from covey.profiles.columns import column_values
 from covey.tables import ReadOptions, Table, write_csv
@@ -33,8 +34,8 @@ def disclosed(data: Dataset) -> Dataset:
     return replace(data, table=table, notices=notices)
 
 
-def write_extract(path: Path, table: Table, *, clustered_only: bool = False) -> None:
-    """A CSV file of the columns that the table of `disclosed` data may show."""
+def write_extract(path: Path, table: Table, *, clustered_only: bool = False) -> list[str]:
+    """A CSV file of the columns that `disclosed` data may show. Returns their names."""
     columns: dict[str, Values] = {
         name: _as_typed(column_values(table, at))
         if table.schema.kinds[at] == "number"
@@ -49,7 +50,22 @@ def write_extract(path: Path, table: Table, *, clustered_only: bool = False) -> 
         if table.weights_column and table.weights is not None:
             columns[table.weights_column] = table.weights
     places = {name: place for place, name in enumerate(table.names)}
-    write_csv(path, sorted(columns.items(), key=lambda column: places.get(column[0], 0)))
+    names = sorted(columns, key=lambda name: places.get(name, 0))
+    write_csv(path, {name: columns[name] for name in names})
+    return names
+
+
+def write_sparse_extract(path: Path, table: Table) -> ReadOptions:
+    """An .npz file of the clustered columns and any weights, with a file of their names."""
+    sparse = import_extra("scipy.sparse", "sparse")
+    matrix, names = table.values, list(table.columns)
+    if table.weights_column and table.weights is not None:
+        matrix = sparse.hstack([matrix, sparse.csr_array(table.weights[:, None])], "csr")
+        names.append(table.weights_column)
+    sparse.save_npz(path, matrix)
+    listed = path.with_name("column_names.txt")
+    listed.write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
+    return ReadOptions(weights=table.weights_column, column_names=str(listed))
 
 
 def _as_typed(values: Floats) -> Values:

@@ -10,6 +10,7 @@ import pytest
 from scipy import sparse
 
 import covey
+from covey.report import Code
 from covey.report.plots import plot_heatmap
 from covey.report.plots.projection import principal_components
 from covey.rows import load_rows
@@ -107,7 +108,7 @@ def test_the_plots_see_what_they_would_in_the_dense_rows():
 def test_a_matrix_takes_its_words_from_a_file_a_list_or_a_frame(shell, tmp_path):
     words = [f"w{at}" for at in range(1500)]
     sparse.save_npz("rows.npz", ROWS)
-    (path := tmp_path / "words.txt").write_text("\n".join(words) + "\n")
+    (path := tmp_path / "words.txt").write_text("\r\n".join(words) + "\x0cz\r\n\r\n")
     shell.ok("report", "rows.npz", "-k", 3, "--column-names", path, "-o", "r.html")
     page = Path("r.html").read_text()
     assert "--column-names words.txt" in page and str(tmp_path) not in page
@@ -115,6 +116,12 @@ def test_a_matrix_takes_its_words_from_a_file_a_list_or_a_frame(shell, tmp_path)
     for found in (covey.cluster(ROWS, 3, column_names=np.array(words)), covey.cluster(frame, 3)):
         assert all(name in page for name in found.profiles.names)
         assert (found.predict(ROWS) == found.labels).all()
+    blocks = covey.build_report("rows.npz", k=3, column_names=words).document().blocks
+    commands = [block.text for block in blocks if isinstance(block, Code)]
+    assert ["--column-names column_names.txt" in text for text in commands] == [True, True]
+    pd.DataFrame({"x": [1.5, 2.5]}).to_parquet("part.parquet")
+    for flags in (["rows.npz", "--metric", "precomputed"], ["*.parquet"]):
+        assert "drop --column-names" in shell.refusal("hac", *flags, "--column-names", "a,b")
     assert "1,500 columns, but" in shell.refusal("kmeans", "rows.npz", "--column-names", "a,b")
 
 

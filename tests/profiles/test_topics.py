@@ -80,3 +80,17 @@ def test_a_sparse_clusters_figures_are_those_of_the_columns_in_its_name():
     assert profiles.names[1] == "column2"
     assert profiles.key_figures(1, 1) == ["column2: 100% present (33% overall)"]
     assert str(profiles.rules[1]) == "column2 is present"
+
+
+def test_a_text_files_numbers_beside_embeddings_are_numbers(vectors, tmp_path):
+    lists = list(map(str, vectors.tolist()))
+    pl.DataFrame({"stars": LABELS + 1.5, "v": lists}).write_csv(tmp_path / "rows.csv")
+    assert covey.describe(tmp_path / "rows.csv", LABELS).key_figures(2)[-1] == (
+        "stars: 3.5 (2.5 overall)"
+    )
+
+
+def test_rows_without_an_embedding_are_not_said_to_take_part(vectors):
+    frame = pl.DataFrame({"v": [None, None, *vectors.tolist()]})
+    notices = covey.kmeans(covey.read_table(frame), 3).notices
+    assert notices == ("2 rows with no values at all got no cluster",)

@@ -57,9 +57,9 @@ class Destination:
     as_json: bool
     spared: tuple[str, ...] = ()  # inputs besides the data
 
-    def sparing(self, source: str | float | None) -> Self:
-        """That never replaces the file of starts or the sample, if that is a file."""
-        return replace(self, spared=(source,)) if isinstance(source, str) else self
+    def sparing(self, source: object) -> Self:
+        """That never replaces the starts, the sample or the names, if `source` is their file."""
+        return replace(self, spared=(*self.spared, source)) if isinstance(source, str) else self
 
     def outputs(self, command: str, data: Dataset) -> Outputs:
         """Refuses, before the long work, to replace a file that is not this command's own."""
@@ -112,6 +112,7 @@ def run_analysis(
     analyse: Callable[[Dataset, Progress | None], Shown],
     destination: Destination,
 ) -> None:
+    destination = destination.sparing(given.read.column_names)
     if (folder := destination.folder) is not None:  # refused before anything is read
         Outputs(destination.spared).check(folder / "model.json")
     # The text is made in here, since it may take a pass over a folder's files.

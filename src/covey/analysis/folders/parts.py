@@ -43,6 +43,8 @@ class Parts:
         root = Path(os.path.commonpath([file.parent for file in files]))
         if read.transpose:
             raise CoveyError("--transpose needs the whole table in one file")
+        if read.column_names is not None:
+            raise CoveyError("Parquet files name their columns themselves; drop --column-names")
         if not (filled := part_files(files)):
             raise CoveyError(f"the Parquet files in {root} have no rows")
         first = read_sample(root.resolve().name, filled, read, like)

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from covey import textbook
@@ -10,6 +11,8 @@ from covey.report.blocks import Block, Bullets, Code, Heading, Paragraph, Tabula
 from covey.report.request import Request
 from covey.report.study import Study
 from covey.version import __version__
+
+_NAMES_FILE, _MOST_SPELLED = "column_names.txt", 40
 
 
 def method_section(study: Study, request: Request, output: str) -> Iterator[Block]:
@@ -45,6 +48,8 @@ def method_section(study: Study, request: Request, output: str) -> Iterator[Bloc
 def reproduction(request: Request, output: str) -> Iterator[Block]:
     """With the files' names, since a path may tell too much."""
     by_name, name = request.moved(lambda file: Path(file).name), Path(output).name
+    if are_many := _are_many(request.read.column_names):
+        by_name = replace(by_name, read=replace(by_name.read, column_names=_NAMES_FILE))
     how = "Python" if request.file is None else "command, in the data's folder,"
     yield Paragraph(
         f"With covey {__version__}, this {how} reproduces the report. Its random choices "
@@ -54,6 +59,13 @@ def reproduction(request: Request, output: str) -> Iterator[Block]:
         yield Code(f"covey.{by_name.call('data')}.save({name!r})")
     else:
         yield Code(by_name.command(name), "console")
+    if are_many:
+        yield Paragraph(f"{_NAMES_FILE} stands for a file of the columns' names.", "note")
+
+
+def _are_many(names: object) -> bool:
+    """Whether they are a list that would fill pages, as a vocabulary does."""
+    return isinstance(names, tuple) and len(names) > _MOST_SPELLED
 
 
 def code_section() -> Iterator[Block]:
@@ -77,5 +89,7 @@ def decisions_section(found: Answer) -> Iterator[Block]:
         yield Tabular.of("What covey decided.", ["Decision", "To decide otherwise"], rows)
     yield Paragraph(f"{method.distance.description} {method.description}")
     if found.files:
+        if _are_many(found.keywords.get("column_names")):
+            found = replace(found, keywords=found.keywords | {"column_names": _NAMES_FILE})
         yield Paragraph("This command gives the same clusters, with every decision spelled out.")
         yield Code(found.command_with(lambda file: Path(file).name), "console")

@@ -28,6 +28,8 @@ def read_distances(data: Data, options: ReadOptions | None = None) -> Table:
     """A table whose values are the whole square matrix, or n(n-1)/2 distances in one column."""
     options = replace(options or ReadOptions(), all_columns=False, transpose=False)
     options = replace(options, footer=options.footer or 0)  # a triangle's last rows are short
+    if options.column_names is not None:
+        raise CoveyError("distances take their names from their own file; drop --column-names")
     source = opened(data)
     if isinstance(source, Source) and format_of(source) == "text":
         from covey.tables.reading.formats.triangle import read_triangle

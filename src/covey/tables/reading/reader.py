@@ -1,6 +1,7 @@
 """From a file, a frame or an array to a Table."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -104,7 +105,8 @@ def _with_names(grid: Grid, names: Sequence[str] | str) -> Grid:
         raise CoveyError(f"{grid.name} names its columns itself; drop --column-names")
     if isinstance(names, str):
         source = Source.at(names)
-        names = source.content().decode(source.find_encoding(), "replace").splitlines()
+        text = source.content().decode(source.find_encoding(), "replace")
+        names = re.split(r"\r\n?|\n", text.rstrip("\r\n"))  # a word may hold any other separator
     if len(names) != len(grid.header):
         raise CoveyError(
             f"{grid.name} has {counted(len(grid.header), 'column')}, but --column-names gives "

@@ -24,6 +24,7 @@ from covey.points import Workers
 from covey.selection.calibration import CALIBRATED
 from covey.selection.choosing_method import weigh_methods
 from covey.selection.recommendation import recommend
+from covey.selection.sampling import own_order
 
 CLASS_NAMES = {"species", "sp", "genus", "class", "type", "variety", "cultivar", "category"}
 CLASS_NAMES |= {"diagnosis", "position"}
@@ -267,7 +268,7 @@ def calibration() -> Table:
     draws = (
         draw(np.random.default_rng(seed)) for draw in generated.GROUPS.values() for seed in (3, 4)
     )
-    groups = [(weighed(rows), truth) for rows, truth in draws]
+    groups = [(weighed(rows), truth[own_order(rows)]) for rows, truth in draws]
     noises = [weighed(rows) for _, rows in _noise(range(2))]
 
     @cache

@@ -43,7 +43,7 @@ def choose_k(
     """Run k-means for many k, and give both the lowest error and a recommendation.
 
     Without `ks`, the lowest error is over k = 2..7, while the recommendation looks from k=1 (no
-    clusters) to 56, and on to 240 while more clusters do better. With `ks`, both stay within them.
+    clusters) to 14, and on to 240 while more clusters may help. With `ks`, both stay within them.
     Above 20,000 rows the recommendation rests on a sample, and the clusterings are fitted on all
     the rows. The other arguments are those of `kmeans`.
     """

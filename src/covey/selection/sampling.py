@@ -39,13 +39,13 @@ def sample_of(
     if points.count > max(SAMPLED_ABOVE, size):
         return _thinned(points, distance, size, random), points.count
     values, shares = map(np.concatenate, zip(*points.each(_counted), strict=True))
-    return _in_own_order(Sample.of(values.astype(np.float64), shares, distance)), points.count
+    order = own_order(values)
+    return Sample.of(values[order].astype(np.float64), shares[order], distance), points.count
 
 
-def _in_own_order(sample: Sample) -> Sample:
-    """Sorted along a fixed line, so that the order of a file's rows has no say in any draw."""
-    line = stream(0).standard_normal(sample.rows.shape[1])
-    return sample.subset(np.argsort(sample.rows @ line, kind="stable"))
+def own_order(rows: Floats) -> Integers:
+    """Along a fixed line, so that the order of a file's rows has no say in any draw."""
+    return np.argsort(rows @ stream(0).standard_normal(rows.shape[1]), kind="stable")
 
 
 def draw(whole: Sample, strata: Integers, random: np.random.Generator) -> tuple[Integers, Sample]:

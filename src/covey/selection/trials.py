@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import takewhile
 
 import numpy as np
 
@@ -25,7 +24,7 @@ LEAST_SHARE = 0.02
 """No smaller segment is worth acting on, unless a gap sets it apart."""
 FURTHEST = 240
 _RUNGS = (14, 20, 28, 40, 56, 80, 112, 160, FURTHEST)
-_ALWAYS_UP_TO = 56
+_ALWAYS_UP_TO, _USUALLY_UP_TO = 14, 56
 _ROWS_PER_CLUSTER = 5
 _MOSTLY = 0.9
 _EMPTY = 3  # a margin at which a border cuts a twentieth of the ties that the bar allows
@@ -189,15 +188,21 @@ class Trials:
                 dict.fromkeys(ks, -math.inf) | {one.k: one.lenient_merit for one in sweep(ks)}
             )
 
-        attempt(list(takewhile(lambda k: k <= _ALWAYS_UP_TO, rungs)))
-        for at in range(len(merits), len(rungs)):
-            if merits[rungs[at - 1]] < merits[rungs[at - 2]]:
-                break
-            attempt([rungs[at]])
+        attempt([k for k in rungs if k <= _ALWAYS_UP_TO])
+        # In many columns, even a coarse clustering of dozens of groups cuts between them.
+        hopeful = self.seen or any(merit > 0 for k, merit in merits.items() if k >= FEW + 2)
+        if hopeful and (usual := [k for k in rungs if _ALWAYS_UP_TO < k <= _USUALLY_UP_TO]):
+            attempt(usual)
+            for at in range(len(merits), len(rungs)):
+                if merits[rungs[at - 1]] < merits[rungs[at - 2]]:
+                    break
+                attempt([rungs[at]])
         while True:
             ks = sorted(merits)
             at = int(np.argmax([merits[k] for k in ks]))
             beside = ks[max(at - 1, 0) : at + 2]
-            if not (halfway := {(ks[at] + k) // 2 for k in beside} - set(ks)):
+            halfway = {(ks[at] + k) // 2 for k in beside} - set(ks)
+            # One needless cut can happen to score below two, so look past the next k down.
+            if not (untried := halfway or {max(ks[at] - 2, 1)} - set(ks)):
                 return
-            attempt(sorted(halfway))
+            attempt(sorted(untried))

@@ -238,6 +238,17 @@ def test_a_name_alone_or_a_sum_alone_makes_no_subtotal(read, row):
     assert len(read(f"region,shop,sales,visits,margin\n{EAST}{row}{WEST}")) == 5
 
 
+def test_a_row_that_a_subtotal_counts_is_data_whatever_its_name(read):
+    body = f"{EAST}East Total,,3.5,50,\nColgate Total,c,9,9,0.2\n{WEST}West Total,,20,69,\n{EAST}"
+    table = read(f"region,shop,sales,visits,margin\n{body}")
+    assert table.texts("shop") == ["a", "b", "c", "a", "b", "a", "b"]
+
+
+def test_two_numbers_on_two_lines_of_a_cell_are_no_number(read):
+    with pytest.raises(CoveyError, match="line 3, column 'joined'"):
+        read('joined,x\n41156,1.5\n"41157\n41158",2.5\n41159,3.5\n41190,2\n')
+
+
 def test_a_row_that_is_marked_as_a_comment_is_told_of(read):
     table = read(f"region,shop,sales,visits,margin\n{EAST}# checked\n# North,a,1,2,3\n{WEST}")
     (notice,) = table.notices

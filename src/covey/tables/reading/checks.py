@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from covey.errors import CoveyError
 from covey.tables.grid import LINE, Grid
@@ -13,6 +14,7 @@ from covey.wording import quoted
 
 _TOTAL = r"(?i)\b(sub-?)?total[es]?\b|summe\b|\bgesamt"
 _SEARCHED_ROWS = 2000  # for the first subtotal
+_MOST_NAMESAKES = 20  # rows of data under one subtotal whose names hold the word too
 
 
 def check_numbers(grid: Grid, columns: Sequence[FileColumn], first_line: int) -> None:
@@ -87,8 +89,7 @@ def lines_of_totals(table: Table) -> list[int]:
     sums[1] = 0  # which would only repeat the first row
     if (top.argmax(axis=0) == 0).any():
         sums[0] = [np.nansum(table.values[1:, at]) for at in summed]
-    agree = np.isclose(sums, top, rtol=1e-3, atol=0) & (top != 0)
-    proven = set(table.lines[: len(top)][2 * agree.sum(axis=1) >= len(summed)].tolist())
+    proven = set(table.lines[: len(top)][_agree(sums, top)].tolist())
     if not proven:
         return []
     titles = pl.col(*map(str, range(min(2, len(table.names))))).cast(pl.String)
@@ -98,7 +99,29 @@ def lines_of_totals(table: Table) -> list[int]:
         lines += block[LINE].filter(block.select(named).to_series()).to_list()
         if block.height and block[LINE][-1] >= max(proven) and proven.isdisjoint(lines):
             return []
-    return lines if 2 * len(lines) < len(table) else []  # or else the word names a kind of row
+    if 2 * len(lines) >= len(table):  # the word names a kind of row
+        return []
+    parts = _summed_up(table.values[:, summed], table.lines.searchsorted(lines))
+    return [line for line, is_part in zip(lines, parts, strict=True) if not is_part]
+
+
+def _agree(sums: NDArray[np.float64], rows: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Whether each row holds its sums, in at least half of the columns: others may be means."""
+    same = np.isclose(sums, rows, rtol=1e-3, atol=0) & (rows != 0)
+    return np.asarray(2 * same.sum(axis=-1) >= same.shape[-1])
+
+
+def _summed_up(values: NDArray[np.float64], named: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Which of the rows that are `named` as totals are data, since a later total counts them."""
+    before = np.vstack([np.zeros(values.shape[1]), np.nancumsum(values, axis=0)])
+    starts, parts = np.append(0, named + 1), np.zeros(len(named), bool)
+    first = 0  # of the named rows since the last true total
+    for at, row in enumerate(named):
+        first = max(first, at - _MOST_NAMESAKES)
+        runs = np.flatnonzero(_agree(before[row] - before[starts[first : at + 1]], values[row]))
+        if len(runs):
+            parts[first + runs[-1] : at], first = True, at + 1
+    return parts
 
 
 def check_weights(table: Table) -> Table:

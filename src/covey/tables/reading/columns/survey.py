@@ -111,7 +111,8 @@ def _judged(index: int, name: str, cells: pl.Series, declared: Content | None) -
 
 
 def _are_plain(cells: Sequence[str]) -> bool:
-    return bool(_PLAIN.fullmatch("\n".join([*cells, ""])))
+    lines = "\n".join([*cells, ""])
+    return bool(_PLAIN.fullmatch(lines)) and lines.count("\n") == len(cells)
 
 
 def _are_codes(sample: Sequence[str]) -> bool:

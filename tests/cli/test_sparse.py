@@ -11,7 +11,7 @@ from scipy import sparse
 
 import covey
 from covey.report import Code
-from covey.report.plots import plot_heatmap
+from covey.report.plots import plot_clusters, plot_heatmap
 from covey.report.plots.projection import principal_components
 from covey.rows import load_rows
 
@@ -136,6 +136,9 @@ def test_rows_of_one_length_are_clustered_by_cosine_and_empty_ones_stay_out(shel
     for labels in (found.labels, found.predict(rows)):
         np.testing.assert_array_equal(labels, expected)
     assert found.predict(rows[[7]]).tolist() == [-1]
+    fit = covey.kmeans(covey.read_table(rows), 3, metric="cosine")
+    assert np.flatnonzero(np.isnan(covey.row_scores(rows, fit).silhouettes)).tolist() == [7]
+    assert plot_clusters(rows, fit).axes[0].get_title("left") == "149 rows in 3 clusters"
     assert covey.cluster(ROWS).analysis.clustering.distance.name == "lp"
 
     sparse.save_npz("d.npz", rows)

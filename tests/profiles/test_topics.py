@@ -40,6 +40,8 @@ def test_without_text_they_are_named_by_a_typical_row(vectors):
     assert covey.describe(frame, LABELS).names[0] == "Like sku 500"
     some = [text if label else None for text, label in zip(TEXTS, LABELS, strict=True)]
     assert covey.describe(vectors, LABELS, texts=some).names[0] == "Like row 1"
+    odd = covey.describe(vectors, LABELS, texts=[" ", "cut \ud83d", None] * 40)
+    assert odd.names == ("Like row 1", "cut", "Like row 3")
     assert covey.describe(vectors, LABELS - 1, k=3).names[1:] == ("Like row 3", "Near the average")
 
 

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from covey.clustering import Clustering
-from covey.distances import Distance, MetricName
+from covey.distances import EUCLIDEAN, Distance, MetricName
 from covey.errors import CoveyError
 from covey.fitting.given import Given
 from covey.fitting.routing import Route, weights_of
 from covey.points import Progress, Workers
-from covey.points.arrays import Data, as_weights
+from covey.points.arrays import Data, Integers, as_weights, is_sparse
+from covey.points.sparse import Sparse
 from covey.preparation import Missing, Outliers, Scale, Skew
 from covey.scores import row_scores as by_row
 from covey.scores import stability as resampling
@@ -113,7 +114,7 @@ def row_scores(
         return found if given.kept is None else found.among(given.kept, given.count)
 
     if isinstance(clustering, Clustering):
-        return score(*_as_fitted(X, clustering, None))
+        return score(*as_fitted(X, clustering, None))
     route = Route(Distance.of(metric, p), threads)
     return route.run(lambda given: score(given, _of_kept(clustering, given)), X, None)
 
@@ -148,7 +149,7 @@ def stability(
 
     A refit takes at most about 3,000 rows, drawn from every cluster.
     """
-    given, clustering = _as_fitted(X, clustering, weights_of(X, weights))
+    given, clustering = as_fitted(X, clustering, weights_of(X, weights))
     return resampling.stability(
         given.rows,
         clustering,
@@ -160,17 +161,22 @@ def stability(
     )
 
 
-def _as_fitted(
+def as_fitted(
     data: Any, clustering: Clustering, weights: ArrayLike | None
 ) -> tuple[Given, Clustering]:
-    """The rows as the clustering prepared them, and its part for those that have no gaps left."""
+    """The rows as the clustering prepared them, and its part for those that could be fitted."""
     if clustering.origin is None:
         return Given(data, weights), clustering
-    rows, count = clustering.matched(data, "the rows"), len(clustering.labels)
-    measured = replace(clustering.measured, labels=clustering.labels)
-    if not isinstance(rows, np.ndarray) or len(rows) != count or not np.isnan(rows.min()):
+    rows: Any = clustering.matched(data, "the rows")
+    count, measured = len(clustering.labels), replace(clustering.measured, labels=clustering.labels)
+    kept: Integers | None = None
+    if is_sparse(rows) and clustering.distance.spherical:
+        rows = Sparse.of(rows, EUCLIDEAN, Workers(), "the rows")
+        kept = rows.with_direction
+    elif isinstance(rows, np.ndarray) and np.isnan(rows.min(initial=0)):
+        kept = np.flatnonzero(~np.isnan(rows).any(axis=1))
+    if kept is None or len(rows) != count:
         return Given(rows, weights), measured
-    kept = np.flatnonzero(~np.isnan(rows).any(axis=1))
     weights = None if weights is None else as_weights(weights, count)[kept]
     return Given(rows[kept], weights, kept, count), replace(measured, labels=measured.labels[kept])
 

@@ -222,7 +222,7 @@ def prose_among(carried: Iterable[pl.Series]) -> pl.Series | None:
     """The column of free text that says most, if any has several words in a cell."""
     lengths: dict[float, pl.Series] = {}
     for cells in carried:
-        if cells.dtype in (pl.String, pl.Categorical):
+        if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
             some = as_text(cells.gather_every(-(-len(cells) // _GLANCED_TEXTS))).drop_nulls()
             # Chinese, Japanese and Thai put no spaces between their words.
             words = some.str.count_matches(r"\s+|[\p{Han}\p{Hiragana}\p{Thai}]").to_numpy() + 1

@@ -228,7 +228,10 @@ def describe(
 
 
 def _as_texts(texts: Iterable[str], rows: int) -> pl.Series:
-    cells = [text if isinstance(text, str) else None for text in texts]
+    # Half of an emoji, as a text that was cut short may end in, is no UTF-8.
+    cells = [
+        text.encode(errors="replace").decode() if isinstance(text, str) else None for text in texts
+    ]
     if isinstance(texts, str) or len(cells) != rows or not any(cells):
         raise CoveyError(f"texts must be a list of {rows:,} strings, one for each row")
     return pl.Series(cells, dtype=pl.String)

@@ -124,7 +124,7 @@ def _first_distinct(rows: Integers, text_of: Callable[[int], str | None]) -> dic
     """The first few of the rows, by their texts. Blank ones and repeats are passed over."""
     found: dict[str, int] = {}
     for row in rows.tolist():
-        if text := text_of(row):
+        if (text := text_of(row)) and not text.isspace():
             found.setdefault(text, row)
         if len(found) == _TYPICAL_ROWS:
             break

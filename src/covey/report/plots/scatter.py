@@ -152,6 +152,7 @@ def plot_clusters(
 
 def draw_scatter(subject: Subject, ax: Axes | None = None, titles: Sequence[str] = ()) -> Figure:
     """`plot_clusters`. The legend gives the clusters' `titles`, if they have any and are few."""
+    subject = subject.of_fitted_rows()
     view, clustering = _View.of(subject), subject.clustering.measured
     points, labels = view.points, view.labels
     noise = int(np.count_nonzero(np.asarray(clustering.labels) < 0))

@@ -8,9 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import StepPatch
 
 from covey.errors import CoveyError
+from covey.fitting.scoring import row_scores
 from covey.report.plots import style
 from covey.report.plots.subject import is_answer
-from covey.scores.row_scores import RowScores, row_scores
+from covey.scores.row_scores import RowScores
 
 _MOST_STEPS = 400  # in one cluster's outline
 _MOST_NUMBERED = 30

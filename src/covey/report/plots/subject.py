@@ -57,6 +57,27 @@ class Subject:
             loadings=not coordinates(data.table),
         )
 
+    def of_fitted_rows(self) -> "Subject":
+        """Without a table's rows that are blank, or that stayed out of the fit for their gaps."""
+        from covey.fitting.scoring import as_fitted
+
+        whole, origin = self.clustering, self.clustering.origin
+        if origin is None or len(whole.labels) == len(origin.measured.labels):
+            return self
+        given, part = as_fitted(self.rows, whole, None)
+        if given.kept is None:
+            return self
+        names = row_names(self.rows) if self.names is None else self.names
+        check_lengths(given.count, names=names)
+        return replace(
+            self,
+            rows=given.rows,
+            clustering=replace(part, sizes=whole.sizes),
+            columns=self.columns or origin.model.preprocessor.names,
+            names=None if names is None else [names[row] for row in given.kept],
+            scaled=self.scaled or origin.model.preprocessor.rescales,
+        )
+
 
 def is_answer(value: object) -> TypeGuard["Answer"]:
     """Whether `covey.cluster` returned it. Asking loads none of the table readers."""
@@ -93,7 +114,10 @@ def _of_sparse(
     matrix: Any, clustering: Any, columns: Names, wide: bool
 ) -> tuple[Any, Sequence[str] | None]:
     found = isinstance(clustering, Clustering)
-    rows = Sparse.of(matrix, clustering.distance if found else EUCLIDEAN, Workers(), "the rows")
+    distance = clustering.distance if found else EUCLIDEAN
+    # Under cosine, a table's empty rows have no cluster, and must not stop the plot.
+    rows = Sparse.of(matrix, EUCLIDEAN if distance.spherical else distance, Workers(), "the rows")
+    rows = rows.at_unit_length() if distance.spherical else rows
     names = (found and clustering.columns) or columns
     if rows.width <= _NARROW:
         return rows.toarray(), names

@@ -67,7 +67,8 @@ def heat_map(outcome: Outcome) -> Iterator[Picture]:
     is_telling = (named and prepared.width > 2) or prepared.width >= _MANY_COLUMNS
     if not (profiles := outcome.profiles) or profiles.topics or not is_telling:
         return
-    if any(each.column.clustered and each.column.is_share for each in profiles.columns):
+    varied = [each.column for each in profiles.columns if each.column.clustered]
+    if not varied or any(column.is_share for column in varied):
         return
     shown, part = list(range(prepared.width)), ""
     if prepared.width > _MOST_MAPPED_COLUMNS:

@@ -26,7 +26,7 @@ def list_length(width: int, exact: int = 0) -> int:
     ties, which on a grid of few columns come four or more at a time.
     """
     if width <= 3:
-        return max(5, exact + 3)
+        return max(6, exact + 3)
     return max(7 if width <= 8 else 11, exact + 1)
 
 

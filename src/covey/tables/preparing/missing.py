@@ -68,13 +68,13 @@ def gap_notices(
             f"{gapped:,} of the {count:,} rows of {name} have missing values ({where}); leave "
             f"such columns out with --ignore, or {otherwise}"
         )
-    which = f"with missing values ({where}; first on {statistics.first_gap})"
+    told = (
+        f"{counted(gapped, 'row')} with missing values ({where}; first on {statistics.first_gap})"
+    )
     if policy == "omit" and len(columns) == 2 and distance.undefined(np.ones((1, 1))).all():
-        why = f"the {distance} distance needs both columns"
-        return (f"{counted(gapped, 'row')} {which} got no cluster, because {why}",)
+        return (f"{told} got no cluster, because the {distance} distance needs both columns",)
     if gapped == statistics.blank:
         return blank_notices(gapped)
-    told = f"{counted(gapped - statistics.blank, 'row')} {which}"
     if policy == "omit":
         told += " stayed out of the fit, and went to the nearest cluster by the other columns"
     else:

@@ -29,7 +29,7 @@ def swap(problem: Problem, centers: Floats, patience: int, random: np.random.Gen
     if not mass.all():
         return centers
     cost = problem.cost(centers)
-    screen = _sharp_screen(problem, centers, cost / mass.sum())
+    screen = _sharp_screen(problem, centers, cost / float(mass.sum()))
     labels = passes.labels(shard, problem.query(centers))
     order = by_label(labels, k)
     rows = frozen(shard.rows.take(order, axis=0))

@@ -60,7 +60,7 @@ class Profiles:
     @property
     def shares(self) -> Floats:
         """Each cluster's share of the rows that are in any."""
-        return np.asarray(self.sizes / max(self.sizes.sum(), 1))
+        return np.asarray(self.sizes / max(int(self.sizes.sum()), 1))
 
     def __getitem__(self, name: str) -> ColumnProfile:
         return self._by_name[name]

@@ -176,7 +176,8 @@ def _upper_triangle(square: Floats) -> Floats | None:
 def _check_range(matrix: Floats) -> float:
     """Refuse what is no distance. Returns how far rounding may have moved one."""
     width = matrix.shape[1]
-    return _check_extent(matrix, matrix.min(), matrix.max(), lambda cell: divmod(cell, width))
+    low, high = float(matrix.min()), float(matrix.max())
+    return _check_extent(matrix, low, high, lambda cell: divmod(cell, width))
 
 
 def _check_extent(

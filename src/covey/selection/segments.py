@@ -10,6 +10,7 @@ import numpy as np
 from covey.scores.agreement import cross_table
 from covey.selection.trials import FEW, LEAST_SHARE, Trial, Trials
 
+_LEAST_ROWS = 12  # in a segment, on average: smaller ones often return by chance
 _MOST_SHARE = 0.9  # one segment with more than that leaves the rows all but undivided
 _MOST_TESTED = 2  # of those with many clusters, whose refits cost most
 _DAMPING = 0.03  # gains below this share of the error are mostly chance, and so are their ratios
@@ -24,6 +25,8 @@ class Segments:
     def best(self, fewest: int) -> Trial | None:
         """The one that does best on its modularity, its borders and its stability together."""
         few = [trial for trial in self._few if trial.k >= fewest]
+        most = max(self.trials.sample.count / _LEAST_ROWS, 3)
+        few = [trial for trial in few if trial.k <= most] or few[:1]
         faint = (each for each in self.options if each.k > self._most and each.faint)
         many = sorted(faint, key=self._promise)[-_MOST_TESTED:]
         divided = [each for each in few if each.borders.shares.max() <= _MOST_SHARE] or few

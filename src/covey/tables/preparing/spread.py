@@ -75,8 +75,8 @@ class Spread:
     def merged(cls, parts: Sequence["Spread"]) -> "Spread":
         if len(parts) == 1:
             return parts[0]
-        low = np.min([part.low for part in parts], axis=0)
-        high = np.max([part.high for part in parts], axis=0)
+        low = np.stack([part.low for part in parts]).min(axis=0)
+        high = np.stack([part.high for part in parts]).max(axis=0)
         origin, span = _frame(low, high)
         masses = np.array([part.mass for part in parts])
         mass = masses.sum(axis=0)

@@ -187,7 +187,7 @@ def _is_key(column: FileColumn, data: Converted) -> bool:
     # At 10, the chance of none is 1 in 22,000. A shuffle of 1..n is as unlikely from 12 rows on.
     span = high - low + 1
     shuffled = span == len(values) and low <= 1 and len(values) >= 12
-    return len(values) ** 2 / (2 * span) >= 10 or shuffled or _counts_rows(column, data)
+    return bool(len(values) ** 2 / (2 * span) >= 10 or shuffled) or _counts_rows(column, data)
 
 
 def _long_serials(

@@ -143,7 +143,7 @@ class Roles:
         counts = np.sort(np.bincount(codes + 1, minlength=1)[1:])
         if not levels:
             return "empty"
-        if len(levels) > max(2, counts.sum() // 2):
+        if len(levels) > max(2, int(counts.sum()) // 2):
             return "text"
         if 2 * counts[-_COMMONEST_LEVELS:].sum() < counts.sum():
             return "too many values"

@@ -62,7 +62,7 @@ def test_without_gaps_they_are_plain_rows(rows):
         pd.Series([*"ababbab", None, *"ab" * 6], dtype="category"),
         pl.Series([*range(7), None, *range(12)]),
         np.ma.masked_array(np.arange(20) % 2, GAP[:, 1]),
-        np.where(GAP[:, 1], np.datetime64("NaT"), np.arange(20).astype("M8[D]")),
+        np.where(GAP[:, 1], np.datetime64("NaT", "D"), np.arange(20).astype("M8[D]")),
     ],
 )
 def test_a_missing_label_is_named_by_row(score, labels):

@@ -13,12 +13,13 @@ demo: .venv/covey-installed
 	$(BIN)/covey hac $(DATA)/Iris.csv --out $(OUT)/single-linkage --force
 	$(BIN)/covey report $(DATA)/customers.csv -o $(OUT)/report.html --force
 
+# The tests fill every core already, where BLAS' idle threads would only spin.
 test: .venv/test-installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 wheel-test:
 	PYTHON=$(PYTHON) sh tests/wheel.sh

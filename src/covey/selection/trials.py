@@ -200,6 +200,8 @@ class Trials:
         while True:
             ks = sorted(merits)
             at = int(np.argmax([merits[k] for k in ks]))
+            if not (self.seen or any(each.k == ks[at] and each.proven for each in self.tried)):
+                return  # among faint borders in many columns, a k nearby would serve no better
             beside = ks[max(at - 1, 0) : at + 2]
             halfway = {(ks[at] + k) // 2 for k in beside} - set(ks)
             # One needless cut can happen to score below two, so look past the next k down.

@@ -87,10 +87,12 @@ class Analysis(ABC):
     @cached_property
     def row_scores(self) -> "RowScores":
         """One entry for each row of the table, fitted or not."""
-        from covey.scores.row_scores import row_scores
+        from covey.points import Workers
+        from covey.scores.row_scores import score_rows
 
         data, options = self.data, self.data.options
-        scores = row_scores(data.rows, self.clustering, seed=options.seed, threads=options.threads)
+        clustering, workers = self.clustering, Workers.of(options.threads)
+        scores = score_rows(data.rows, clustering, clustering.distance, options.seed, workers)
         return scores if data.kept is None else scores.among(data.kept, data.count)
 
     @cached_property

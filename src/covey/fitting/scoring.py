@@ -15,10 +15,10 @@ from covey.points import Progress, Workers
 from covey.points.arrays import Data, Integers, as_weights, is_sparse
 from covey.points.sparse import Sparse
 from covey.preparation import Missing, Outliers, Scale, Skew
-from covey.scores import row_scores as by_row
-from covey.scores import stability as resampling
 from covey.scores.agreement import Labelling, encode
 from covey.scores.labelled import Labelled, Score
+from covey.scores.row_scores import RowScores, score_rows
+from covey.scores.stability import Stability, stability_of
 
 
 def silhouette(
@@ -91,32 +91,27 @@ def row_scores(
     seed: int | None = 0,
     threads: int | None = None,
     progress: Progress | bool | None = None,
-) -> by_row.RowScores:
+) -> RowScores:
     """Each row's distance and silhouette, in memory that does not grow with k.
 
     `clustering` is a result, which brings its own preparation, distance and centres; or labels
     from 0, with -1 for a row in no cluster. Above 30,000 rows, unless `exact`, each row's
     silhouette is measured against rows drawn from every cluster, and the result's `notices` say so.
     """
+    workers = Workers.of(threads, progress)
 
-    def score(given: Given, judged: Any) -> by_row.RowScores:
-        found = by_row.row_scores(
-            given.rows,
-            judged,
-            p,
-            metric=metric,
-            exact=exact,
-            seed=seed,
-            threads=threads,
-            progress=progress,
-        )
+    def score(given: Given, judged: Any, distance: Distance) -> RowScores:
+        found = score_rows(given.rows, judged, distance, seed, workers, exact=exact)
         found = replace(found, notices=(*given.notices, *found.notices))
         return found if given.kept is None else found.among(given.kept, given.count)
 
     if isinstance(clustering, Clustering):
-        return score(*as_fitted(X, clustering, None))
+        given, fitted = as_fitted(X, clustering, None)
+        return score(given, fitted, fitted.distance)
     route = Route(Distance.of(metric, p), threads)
-    return route.run(lambda given: score(given, _of_kept(clustering, given)), X, None)
+    return route.run(
+        lambda given: score(given, _of_kept(clustering, given), route.distance), X, None
+    )
 
 
 def _labelled(
@@ -144,21 +139,14 @@ def stability(
     seed: int = 0,
     threads: int | None = None,
     progress: Progress | bool | None = None,
-) -> resampling.Stability:
+) -> Stability:
     """Cluster 80% of the rows of `X` afresh, `repeats` times, and compare with `clustering`.
 
     A refit takes at most about 3,000 rows, drawn from every cluster.
     """
     given, clustering = as_fitted(X, clustering, weights_of(X, weights))
-    return resampling.stability(
-        given.rows,
-        clustering,
-        repeats=repeats,
-        weights=given.weights,
-        seed=seed,
-        threads=threads,
-        progress=progress,
-    )
+    workers = Workers.of(threads, progress)
+    return stability_of(given.rows, clustering, given.weights, seed, workers, repeats)
 
 
 def as_fitted(

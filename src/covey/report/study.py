@@ -36,7 +36,7 @@ from covey.report.privacy import disclosed
 from covey.report.request import Request
 from covey.scores.agreement import adjusted_rand
 from covey.scores.labelled import Labelled, Score
-from covey.scores.stability import Stability, stability
+from covey.scores.stability import Stability, stability_of
 from covey.tables import Outputs, read_table
 from covey.tables.reading.reader import Data
 
@@ -211,17 +211,15 @@ def _outcome(analysis: Analysis, whole: Dataset, progress: Progress | None) -> O
         return Outcome(analysis, labels, sampled)
     rows: Any = analysis.tree.fitted if analysis.tree else data.rows
     placed = np.flatnonzero(clustering.labels >= 0)  # noise is no cluster
-    seed, threads, weights = options.seed, options.threads, data.weights
+    seed, weights, workers = options.seed, data.weights, Workers.of(options.threads, progress)
     score = Labelled.of(
         rows if len(placed) == len(clustering.labels) else rows.take(placed),
         clustering.labels[placed],
         options.distance,
         None if weights is None else weights[placed],
-        Workers.of(threads, progress),
+        workers,
     ).silhouette(seed)
     if analysis.arbitrary or clustering.k > min(_MOST_REFITTED, len(placed) // 2):
         return Outcome(analysis, labels, sampled, score)
-    steadiness = stability(
-        data.rows, clustering, weights=weights, seed=seed, threads=threads, progress=progress
-    )
+    steadiness = stability_of(data.rows, clustering, weights, seed, workers)
     return Outcome(analysis, labels, sampled, score, steadiness)

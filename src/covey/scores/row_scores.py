@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from covey.clustering import Clustering
-from covey.distances import Distance, MetricName
+from covey.distances import Distance
 from covey.errors import CoveyError, whole_number
-from covey.points import Progress, Workers
+from covey.points import Workers
 from covey.points.arrays import Data, Floats, Integers, as_labels
 from covey.rows import Rows, load_rows
 from covey.scores.sample import per_cluster, stream
@@ -70,25 +70,23 @@ class RowScores:
         return f"RowScores(rows={len(self.labels)}, mean silhouette={mean:.4f})"
 
 
-def row_scores(
+def score_rows(
     X: Data | Rows,
     clustering: Clustering | ArrayLike,
-    p: float = 2,
+    distance: Distance,
+    seed: int | None,
+    workers: Workers,
     *,
-    metric: MetricName = "lp",
     exact: bool = False,
-    seed: int | None = 0,
-    threads: int | None = None,
-    progress: Progress | bool | None = None,
 ) -> RowScores:
     """The work of `covey.row_scores`, on rows that are ready or that `clustering` can prepare."""
-    workers, centers = Workers.of(threads, progress), None
+    centers = None
     if isinstance(clustering, Clustering):
         given: Any = X if isinstance(X, Rows) else clustering.matched(X, "the rows")
-        rows = load_rows(given, clustering.distance, workers)
+        rows = load_rows(given, distance, workers)
         labels, centers = np.asarray(clustering.labels), clustering.measured.centers
     else:
-        rows, labels = load_rows(X, Distance.of(metric, p), workers), np.asarray(clustering)
+        rows, labels = load_rows(X, distance, workers), np.asarray(clustering)
     labels = as_labels(labels, len(rows), len(rows if centers is None else centers))
     if labels.max() < 0:
         raise CoveyError("every label is -1, but labels count the clusters from 0")

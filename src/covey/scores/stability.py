@@ -9,7 +9,7 @@ from covey.clustering import Clustering, Method
 from covey.display import html_table
 from covey.distances import EUCLIDEAN
 from covey.errors import CoveyError, whole_number
-from covey.points import Progress, Workers
+from covey.points import Workers
 from covey.points.arrays import Data, Floats, Integers, as_weights
 from covey.points.shard import first_equal_rows, middle_of
 from covey.rows import Rows, load_rows, prepared_rows
@@ -41,22 +41,17 @@ class Stability:
         return html_table(caption, ["cluster", "mean Jaccard overlap"], rows, self.notices)
 
 
-def stability(
+def stability_of(
     X: Data,
     clustering: Clustering,
-    *,
+    weights: ArrayLike | None,
+    seed: int,
+    workers: Workers,
     repeats: int = 10,
-    weights: ArrayLike | None = None,
-    seed: int = 0,
-    threads: int | None = None,
-    progress: Progress | bool | None = None,
 ) -> Stability:
-    """Cluster 80% of the rows of `X` afresh, `repeats` times, and compare with `clustering`.
-
-    A refit takes at most about 3,000 rows, drawn from every cluster.
-    """
+    """The work of `covey.stability`, on rows that `clustering` can prepare."""
     whole_number("repeats", repeats)
-    workers, random = Workers.of(threads, progress), stream(seed)
+    random = stream(seed)
     rows = load_rows(clustering.matched(X, "the rows"), clustering.distance, workers)
     labels = np.asarray(clustering.labels)
     if len(rows) != len(labels):

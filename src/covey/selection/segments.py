@@ -27,13 +27,13 @@ class Segments:
         few = [trial for trial in self._few if trial.k >= fewest]
         most = max(self.trials.sample.count / _LEAST_ROWS, 3)
         few = [trial for trial in few if trial.k <= most] or few[:1]
-        faint = (each for each in self.options if each.k > self._most and each.faint)
-        many = sorted(faint, key=self._promise)[-_MOST_TESTED:]
         divided = [each for each in few if each.borders.shares.max() <= _MOST_SHARE] or few
         pool = [trial for trial in divided if trial.balanced] or divided
         firmness, best, highest = self.trials.calibration.firmness, None, -math.inf
-        promises = {trial: self._promise(trial) for trial in (*pool, *many)}
-        for trial in sorted(promises, key=promises.__getitem__, reverse=True):
+        faint = [each for each in self.options if each.k > self._most and each.faint]
+        promises = {trial: self._promise(trial) for trial in (*pool, *faint)}
+        many = sorted(faint, key=promises.__getitem__)[-_MOST_TESTED:]
+        for trial in sorted([*pool, *many], key=promises.__getitem__, reverse=True):
             if promises[trial] + firmness <= highest:
                 break  # resampling is the costly part, and can no longer change the choice
             score = promises[trial] + firmness * self.trials.agreement(trial)

@@ -6,6 +6,7 @@ import shlex
 import numpy as np
 import polars as pl
 import pytest
+from scipy import sparse
 
 import covey
 from benchmarks import generated
@@ -100,6 +101,13 @@ def test_a_long_lump_is_stable_and_a_round_one_arbitrary():
     assert "They touch, but the same" in cigar.reason
     assert cigar.stability.agreement > 0.8 > ball.stability.agreement
     assert (len(ball.warnings), len(cigar.warnings)) == (1, 0)
+
+
+def test_segments_that_return_only_on_the_leading_axes_are_not_stable(shared_data):
+    found = covey.cluster(sparse.load_npz(shared_data / "text/banking77_tfidf.npz").tocsr()[::8])
+    assert found.stability.agreement < 0.6
+    assert found.verdict == "arbitrary"
+    assert "borders move" in found.reason
 
 
 def test_a_cube_of_many_rows_is_not_cut_in_dozens():

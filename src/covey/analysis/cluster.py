@@ -56,6 +56,34 @@ def _with_distance(data: Dataset) -> tuple[Dataset, list[Decision]]:
     return Dataset.of(data.table, options, data.read), [Decision(why, "covey kmeans, covey hac")]
 
 
+def _on_halves(analysis: Analysis) -> "Stability":
+    from covey.points import Workers
+    from covey.rows import load_rows
+    from covey.scores.stability import narrowed, on_halves
+
+    data, clustering = analysis.data, analysis.clustering
+    workers = Workers.of(data.options.threads)
+    rows = load_rows(data.rows, clustering.distance, workers)
+    weights = np.ones(len(rows)) if data.weights is None else np.asarray(data.weights)
+    labels = np.asarray(clustering.labels)
+    return on_halves(narrowed(rows), labels, clustering.method, weights, workers)
+
+
+def _returns_in_every_column(analysis: Analysis) -> bool:
+    """Wide rows are judged on their leading axes, where segments are steadier than in all columns.
+
+    Rows that stay on Dask's workers are not tested again.
+    """
+    from covey.selection.calibration import CALIBRATED
+    from covey.selection.embedding import MOST_AXES
+
+    data = analysis.data
+    projected = data.options.distance.has_centers and data.preprocessor.width > MOST_AXES
+    if not projected or analysis.placement.labels is None:
+        return True
+    return _on_halves(analysis).agreement >= CALIBRATED.stable
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Answer:
     """An ordinary k-means fit or cut of a tree, with a verdict on it."""
@@ -102,6 +130,8 @@ class Answer:
             decisions.append(Decision("The method is k-means.", "covey hac"))
         if not isinstance(options.k, int):
             decisions.append(Decision(f"The number of clusters is {k:,}.", "-k N"))
+        if found.verdict == "stable" and not _returns_in_every_column(analysis):
+            found, finer = replace(found, verdict="arbitrary"), None
         if finer:
             more = f"For more detail, {finer} segments also return when the rows are resampled."
             decisions.append(Decision(more, f"-k {finer}"))
@@ -196,18 +226,7 @@ class Answer:
     @cached_property
     def stability(self) -> "Stability | None":
         """How much of each segment returns on half the rows; None where gaps settle that."""
-        from covey.points import Workers
-        from covey.rows import load_rows
-        from covey.scores.stability import narrowed, on_halves
-
-        if self.verdict == "separate" or self.k == 1:
-            return None
-        data, clustering = self.analysis.data, self.analysis.clustering
-        workers = Workers.of(data.options.threads)
-        rows = load_rows(data.rows, clustering.distance, workers)
-        weights = np.ones(len(rows)) if data.weights is None else np.asarray(data.weights)
-        labels = np.asarray(clustering.labels)
-        return on_halves(narrowed(rows), labels, clustering.method, weights, workers)
+        return None if self.verdict == "separate" or self.k == 1 else _on_halves(self.analysis)
 
     @cached_property
     def model(self) -> Model:
